@@ -1,0 +1,98 @@
+"""The narrow interface between the agent loop and any chat model."""
+
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from tools_app.base import Evidence, Tool
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    # JSON as the model wrote it, so it may be broken.
+    arguments: str
+    # Provider fields that must go back with the call.
+    extra: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ChatMessage:
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str = ""
+    # Provider fields that must go back with the message.
+    extra: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    messages: Sequence[ChatMessage]
+    tools: Sequence[Tool] = ()
+    # An agent's own choice of model; empty for the adapter's.
+    model: str = ""
+    max_tokens: int | None = None
+    # What `messages` already says of this turn, as data, for an adapter that is no language model:
+    # the user's words, the evidence by its number, and each tool call with its result's `data`.
+    question: str = ""
+    evidence: dict[int, Evidence] = field(default_factory=dict)
+    tool_data: Sequence[tuple[ToolCall, Any]] = ()
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Extra:
+    """Fields, reasoning among them, that are not shown but go back with the assistant's message."""
+
+    fields: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens
+        )
+
+
+# Text comes as it is written; a ToolCall comes whole.
+Chunk = Text | ToolCall | Extra | Usage
+
+
+class ModelError(Exception):
+    """The model gave no whole answer. The message is for the user, and holds no secret."""
+
+
+class ContextTooLong(ModelError):
+    pass
+
+
+class Cerebrum(Protocol):
+    # The provider and the default model, for traces.
+    provider: str
+    model: str
+    # True when answers are quoted from the knowledge and not written by a model.
+    quotes: bool
+
+    def stream(self, request: ModelRequest) -> AsyncGenerator[Chunk, None]:
+        """Closing the generator stops the model."""
+
+    async def open(self) -> None:
+        """Does the slow part of the first call ahead of time. Needs no answer from the model."""
+
+    async def close(self) -> None: ...
+
+
+class MessageManager(Protocol):
+    """Decides how tools are offered to a model and how its calls are recognised."""
+
+    def stream(self, cerebrum: Cerebrum, request: ModelRequest) -> AsyncGenerator[Chunk, None]: ...

@@ -1,0 +1,3 @@
+from . import conversation, teams, usage
+
+__all__ = ["conversation", "teams", "usage"]

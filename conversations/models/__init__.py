@@ -1,0 +1,3 @@
+from . import conversation, feedback, teams
+
+__all__ = ["conversation", "feedback", "teams"]

@@ -1,0 +1,1 @@
+"""Copilot-LD: a knowledge agent over Schema.org markup and ordinary documents."""

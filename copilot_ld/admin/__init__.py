@@ -1,0 +1,3 @@
+from . import keys, runs
+
+__all__ = ["keys", "runs"]

@@ -1,0 +1,11 @@
+"""Django's settings, one module per subject. docs/settings.md describes the variables."""
+
+from .agents import *
+from .knowledge import *
+from .llm import *
+from .services import *
+from .site import *
+from .sources import *
+from .teams import *
+from .tools import *
+from .tracing import *

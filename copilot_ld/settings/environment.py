@@ -1,0 +1,44 @@
+"""Reads variables from the environment and from the home folder's `.env`."""
+
+import os
+from pathlib import Path
+
+from django.core.exceptions import ImproperlyConfigured
+from dotenv import load_dotenv
+
+HOME = Path(os.environ.get("COPILOT_LD_HOME") or ".").expanduser().resolve()
+DATA_DIR = HOME / "data"
+
+load_dotenv(HOME / ".env", encoding="utf-8-sig")
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def number(name: str, default: int, minimum: int = 1) -> int:
+    value = text(name, str(default))
+    if not value.isdecimal() or int(value) < minimum:
+        raise ImproperlyConfigured(
+            f"{name} is {value!r}. Set it to a whole number of at least {minimum}."
+        )
+    return int(value)
+
+
+def choice(name: str, *choices: str) -> str:
+    """One of `choices`, by default the first."""
+    value = text(name, choices[0]).lower()
+    if value not in choices:
+        raise ImproperlyConfigured(f"{name} is {value!r}. Set it to one of: {', '.join(choices)}.")
+    return value
+
+
+def flag(name: str) -> bool:
+    on = ("true", "1", "yes", "on")
+    return choice(name, "false", "0", "no", "off", *on) in on
+
+
+def shipped(folder: str) -> Path:
+    """A folder that lies inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).resolve().parent.parent
+    return package / folder if (package / folder).is_dir() else package.parent / folder

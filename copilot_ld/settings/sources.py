@@ -1,0 +1,1 @@
+"""Limits on the files and pages that people bring."""

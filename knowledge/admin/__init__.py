@@ -1,0 +1,3 @@
+from . import policies, resources, sources
+
+__all__ = ["policies", "resources", "sources"]

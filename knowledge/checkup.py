@@ -1,0 +1,11 @@
+"""What `doctor` reports. Each app lists its own findings in a `health` module."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    ok: bool
+    # What was found and, unless it is ok, how to fix it.
+    detail: str

@@ -1,0 +1,49 @@
+"""How a configuration file and edits in the admin meet, for policies, agents and tools alike."""
+
+from collections.abc import Mapping
+from enum import Enum
+from typing import Any
+
+from django.db import models
+
+Definition = dict[str, Any]
+
+
+class Outcome(Enum):
+    UNCHANGED = "unchanged"
+    TOOK_FILE = "took the file"
+    # Both changed. The admin's version stays, and the caller reports it.
+    CONFLICT = "conflict"
+
+
+class FileBacked(models.Model):
+    """A row that a file defines and the admin may edit."""
+
+    # The definition that the file last gave; null for a row made in the admin.
+    loaded = models.JSONField(null=True, editable=False)
+
+    class Meta:
+        abstract = True
+
+    # The fields that make up the definition. Their values must be JSON.
+    defined_by_file: tuple[str, ...] = ()
+
+    def definition(self) -> Definition:
+        return {name: getattr(self, name) for name in self.defined_by_file}
+
+    @property
+    def edited_in_admin(self) -> bool:
+        return self.definition() != self.loaded
+
+    def merge(self, from_file: Mapping[str, Any]) -> Outcome:
+        """Saves the file's definition unless that would overwrite an edit made in the admin."""
+        incoming = {name: from_file[name] for name in self.defined_by_file}
+        if incoming == self.loaded:
+            return Outcome.UNCHANGED
+        if not self._state.adding and self.edited_in_admin and self.definition() != incoming:
+            return Outcome.CONFLICT
+        for name, value in incoming.items():
+            setattr(self, name, value)
+        self.loaded = incoming
+        self.save()
+        return Outcome.TOOK_FILE

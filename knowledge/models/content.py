@@ -1,0 +1,122 @@
+"""What `process` made of the knowledge files. These rows are the truth; indexes follow them."""
+
+import uuid
+
+from django.db import models
+
+
+class Source(models.Model):
+    """One file of the knowledge folder, as it was last read."""
+
+    class Status(models.TextChoices):
+        PROCESSED = "processed"
+        # What an earlier version of the file said stays in force.
+        FAILED = "failed"
+        UNSUPPORTED = "unsupported"
+
+    path = models.CharField(max_length=1000, unique=True)
+    status = models.CharField(max_length=20, choices=Status, default=Status.PROCESSED)
+    error = models.TextField(blank=True)
+    warnings = models.JSONField(default=list, blank=True)
+    # Of the content, the selector and the reader's version.
+    fingerprint = models.CharField(max_length=64, blank=True)
+    processed_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["path"]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Statement(models.Model):
+    """One fact from one file: a link to `target`, or else the text in `value`."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="statements")
+    subject = models.TextField()
+    predicate = models.TextField()
+    target = models.TextField(blank=True)
+    value = models.TextField(blank=True)
+    datatype = models.TextField(blank=True)
+    language = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=[name]) for name in ("subject", "predicate", "target")]
+
+    def __str__(self) -> str:
+        return f"{self.subject} {self.predicate} {self.target or self.value}"
+
+
+class Label(models.Model):
+    """A name or identifier, normalised so that it can be found in a question."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="labels")
+    key = models.TextField()
+    iri = models.TextField()
+    # False for a shortened name, such as one without its subtitle.
+    whole = models.BooleanField()
+
+    class Meta:
+        indexes = [models.Index(fields=["key"])]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Resource(models.Model):
+    """An IRI that some file describes. Its name and types depend on who reads."""
+
+    iri = models.TextField("IRI", unique=True)
+
+    def __str__(self) -> str:
+        return self.iri
+
+
+class Passage(models.Model):
+    """Searchable text about one resource from one source."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="passages")
+    iri = models.TextField()
+    # Gives the text its context in the indexes: the resource's name and types in this source.
+    heading = models.TextField(blank=True)
+    text = models.TextField()
+    # The IRIs of nested items whose text is folded in.
+    folded = models.JSONField(default=list)
+    vector = models.BinaryField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["iri"]),
+            models.Index(fields=["source"], condition=models.Q(vector=None), name="unembedded"),
+        ]
+
+    def __str__(self) -> str:
+        return self.heading or self.iri
+
+
+class Change(models.Model):
+    """Notes that a source's rows changed. The numbers tell an index what it has missed."""
+
+    number = models.PositiveBigIntegerField(primary_key=True)
+    # No foreign key, since the note outlives a removed source.
+    source_id = models.BigIntegerField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"Change {self.number}"
+
+
+class IndexState(models.Model):
+    """The one row that says how far the knowledge has come, and with what settings."""
+
+    # Indexes built in another generation, or from another database, are of no use.
+    generation = models.UUIDField(default=uuid.uuid4)
+    revision = models.PositiveBigIntegerField(default=0)
+    embedding_model = models.TextField(blank=True)
+    selector = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"Revision {self.revision}"
+
+    @classmethod
+    def current(cls) -> "IndexState":
+        return cls.objects.filter(pk=1).first() or cls(pk=1, generation=uuid.UUID(int=0))

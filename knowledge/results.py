@@ -1,0 +1,153 @@
+"""What reads of the knowledge return. Everything here is already filtered for its reader."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a text drew on, kept with it so that it can be withheld once any of that is hidden."""
+
+    # (source, subject, object) of each statement; the object is empty unless it is a link.
+    statements: frozenset[tuple[str, str, str]] = frozenset()
+    # A count draws on too much to list, so it records the reader's whole view instead.
+    views: frozenset[str] = frozenset()
+
+    def __or__(self, other: "Basis") -> "Basis":
+        return Basis(self.statements | other.statements, self.views | other.views)
+
+    @classmethod
+    def union(cls, bases: Iterable["Basis"]) -> "Basis":
+        parts = list(bases)
+        return cls(
+            frozenset().union(*(part.statements for part in parts)),
+            frozenset().union(*(part.views for part in parts)),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {"statements": sorted(map(list, self.statements)), "views": sorted(self.views)}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Basis":
+        statements = frozenset((a, b, c) for a, b, c in data.get("statements", ()))
+        return cls(statements, frozenset(data.get("views", ())))
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A statement with names in place of IRIs, always in the direction that the file stated."""
+
+    subject: str
+    subject_name: str
+    # Such as `schema:worksFor`, and "works for".
+    predicate: str
+    label: str
+    # The text, or the name of what a link leads to.
+    value: str
+    source: str
+    # Where a link leads, and whether the reader can see anything about it.
+    target: str | None = None
+    target_known: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.subject_name} → {self.label} → {self.value}"
+
+
+@dataclass(frozen=True)
+class Summary:
+    iri: str
+    name: str
+    types: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Entity(Summary):
+    sources: tuple[str, ...]
+    # Its own statements apart from types: text, and links out.
+    statements: tuple[Fact, ...]
+    # The statements of items without an identifier that are nested in it.
+    nested: tuple[Fact, ...]
+    # Links to it, cut short for a hub.
+    incoming: tuple[Fact, ...]
+    incoming_total: int
+    basis: Basis
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    source: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Hit(Summary):
+    score: float
+    # Its passages that match best, best first. Never empty.
+    excerpts: tuple[Excerpt, ...]
+    sources: tuple[str, ...]
+    # The one or two links that led here from an entity in the question, in the order followed.
+    path: tuple[Fact, ...]
+    # Its first links out.
+    links: tuple[Fact, ...]
+    # Whether the question names it, or follows up on it.
+    named: bool
+    # How well `path` fits what the question asks, from 0 to 1.
+    path_fit: float
+    basis: Basis
+
+    @property
+    def text(self) -> str:
+        return self.excerpts[0].text
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "iri": self.iri,
+            "name": self.name,
+            "types": list(self.types),
+            "score": round(self.score, 4),
+            "text": self.text,
+            "sources": list(self.sources),
+            "via": self._via() if self.path else None,
+        }
+
+    def _via(self) -> dict[str, Any]:
+        last = self.path[-1]
+        forward = last.target == self.iri
+        return {
+            "from": last.subject if forward else last.target,
+            "from_name": last.subject_name if forward else last.value,
+            "predicate": last.predicate,
+            "direction": "out" if forward else "in",
+            "hops": len(self.path),
+            "text": "; ".join(map(str, self.path)),
+        }
+
+
+@dataclass(frozen=True)
+class Match(Summary):
+    """An entity that a graph query found."""
+
+    sources: tuple[str, ...]
+    # The values at each path that the query filtered or sorted by.
+    values: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    # Exact, even when `results` is cut short.
+    total: int
+    results: tuple[T, ...]
+    basis: Basis
+
+
+@dataclass(frozen=True)
+class Ontology:
+    # Entities per type and statements per predicate, most frequent first.
+    types: dict[str, int]
+    predicates: dict[str, int]
+    # The predicates used on each type, most frequent first.
+    predicates_by_type: dict[str, list[str]]
+    basis: Basis

@@ -1,0 +1,28 @@
+"""What a reader makes of one file."""
+
+from dataclasses import dataclass, field
+
+SCHEMA = "https://schema.org/"
+RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+XSD = "http://www.w3.org/2001/XMLSchema#"
+# Starts the IRI that we give to an item without an identifier.
+ANONYMOUS = "urn:copilot-ld:"
+
+
+@dataclass(frozen=True, slots=True)
+class Triple:
+    subject: str
+    predicate: str
+    # An IRI if `is_link`, else text.
+    object: str
+    is_link: bool = False
+    datatype: str = ""
+    language: str = ""
+
+
+@dataclass
+class Extraction:
+    """A file's statements, in document order and without repeats."""
+
+    triples: list[Triple] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)

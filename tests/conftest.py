@@ -1,0 +1,27 @@
+import pytest
+from django.contrib.auth.models import Group, User
+
+from tests.support.home import Home
+
+
+@pytest.fixture
+def home(transactional_db, settings, tmp_path):
+    """An empty home folder and database, for the product running in this process."""
+    folder = tmp_path / "home"
+    settings.HOME = folder
+    settings.DATA_DIR = folder / "data"
+    settings.DATA_DIR.mkdir(parents=True)
+    default = settings.STORAGES["default"]
+    options = {**default["OPTIONS"], "location": folder / "data" / "knowledge"}
+    settings.STORAGES = {**settings.STORAGES, "default": {**default, "OPTIONS": options}}
+    return Home(folder)
+
+
+@pytest.fixture
+def make_user(transactional_db):
+    def make(username, groups=(), **fields):
+        user = User.objects.create_user(username, password="correct horse", **fields)
+        user.groups.set(Group.objects.get_or_create(name=name)[0] for name in groups)
+        return user
+
+    return make

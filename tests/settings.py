@@ -1,0 +1,21 @@
+"""The product's settings, cut off from the developer's own home folder and services."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+OURS = ("COPILOT_LD_", "OPENAI_", "OTEL_", "AWS_", "DATABASE_URL", "CHROMA_URL", "REDIS_URL")
+for name in [name for name in os.environ if name.startswith(OURS)]:
+    del os.environ[name]
+os.environ["COPILOT_LD_HOME"] = tempfile.mkdtemp(prefix="copilot-ld-tests-")
+atexit.register(shutil.rmtree, os.environ["COPILOT_LD_HOME"], ignore_errors=True)
+
+from copilot_ld.settings import *  # noqa: E402, F403
+from copilot_ld.settings import ALLOWED_HOSTS, DATABASES, HOME  # noqa: E402
+
+SECRET_KEY = "only-for-tests"
+ALLOWED_HOSTS = [*ALLOWED_HOSTS, "testserver"]
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# A file, since turns reach the database from several threads.
+DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}

@@ -1,0 +1,58 @@
+"""What a tool is, whatever runs it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from knowledge.results import Basis, Hit
+
+if TYPE_CHECKING:
+    from knowledge.access import Access
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Something that an answer can cite. The agent loop gives it its number."""
+
+    iri: str
+    name: str
+    source: str
+    # What the model reads: passages, links and the path that led here, with names for IRIs.
+    text: str
+    basis: Basis
+    # The search result behind it, in the turn that found it. It is not stored.
+    hit: Hit | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    # What the model reads before the numbered evidence.
+    text: str = ""
+    evidence: tuple[Evidence, ...] = ()
+    # What `text` drew on.
+    basis: Basis = field(default_factory=Basis)
+    # The same result as JSON, for callers that are programs.
+    data: Any = None
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    """What a call may know about the turn that it runs in."""
+
+    access: "Access"
+    # A tool that can shorten its result sensibly keeps to this, and says when it does.
+    token_budget: int = 2000
+    # The IRIs that the conversation was last about, for a question such as "who leads it?".
+    topic: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    # A JSON Schema of type object.
+    parameters: dict[str, Any]
+    run: Callable[[dict[str, Any], ToolContext], Awaitable[ToolResult]]
+    # Whether the user must say yes to each call.
+    confirm: bool = False
