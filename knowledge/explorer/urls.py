@@ -1,0 +1,8 @@
+from django.urls import path
+
+from knowledge.explorer import views
+
+urlpatterns = [
+    path("explorer/", views.browse, name="explorer"),
+    path("explorer/entity/", views.entity, name="entity"),
+]
