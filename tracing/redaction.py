@@ -1,0 +1,70 @@
+"""Makes a span's text fit to keep: no keys or tokens, nothing a database refuses, not too long."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from django.conf import settings
+
+REDACTED = "[redacted]"
+MAX_CHARACTERS = 16_000
+# A shorter value is a placeholder such as "none", and hiding it would garble ordinary words.
+SHORTEST_SECRET = 8
+
+_SECRET_VARIABLE = re.compile(r"(KEY|KEY_ID|SECRET|TOKEN|PASSWORD)$")
+_SECRET_NAME = r"(?:api[_-]?key|access[_-]?key|token|secret|password|signature|authorization)"
+# Each is a quick test for lower-case text, and a pattern whose first group stays.
+_PATTERNS = (
+    (("bearer ",), re.compile(r"(bearer )[\w.~+/=-]{16,}", re.I)),
+    (("@",), re.compile(r"(://)[^\s/@:]*:[^\s/@]+(?=@)")),
+    (("sk-", "cld_", "github_pat_"), re.compile(r"()\b(?:sk-|cld_|github_pat_)[\w-]{20,}")),
+    (("ghp_", "gho_", "ghu_", "ghs_"), re.compile(r"()\bgh[pous]_\w{20,}")),
+    (
+        ("key=", "token=", "secret=", "password=", "signature="),
+        re.compile(rf"({_SECRET_NAME}=)[^\s&\"'\\]+", re.I),
+    ),
+    (
+        ('key":', 'token":', 'secret":', 'password":', 'signature":', 'authorization":'),
+        re.compile(rf'({_SECRET_NAME}":\s*")(?:[^"\\]|\\.)+', re.I),
+    ),
+)
+
+
+class Redactor:
+    """Knows the secrets that this process holds, and what those of others look like."""
+
+    def __init__(self) -> None:
+        held = {os.environ[name].strip() for name in os.environ if _SECRET_VARIABLE.search(name)}
+        held |= {getattr(settings, name, "") for name in ("SERVICE_SECRET", "EMBEDDING_KEY")}
+        self._secrets = sorted((s for s in held if len(s) >= SHORTEST_SECRET), key=len)[::-1]
+
+    def attributes(self, attributes: Mapping[str, Any] | None) -> dict[str, Any]:
+        return {key: self._value(value) for key, value in (attributes or {}).items()}
+
+    def text(self, text: str) -> str:
+        if len(text) < SHORTEST_SECRET and text.isprintable():
+            return text
+        # The margin keeps a secret that straddles the cut recognisable.
+        kept = text[: MAX_CHARACTERS + 1000]
+        for secret in self._secrets:
+            kept = kept.replace(secret, REDACTED)
+        lower = kept.lower()
+        for signs, pattern in _PATTERNS:
+            if any(sign in lower for sign in signs):
+                kept = pattern.sub(rf"\1{REDACTED}", kept)
+        if len(text) > MAX_CHARACTERS:
+            kept = f"{kept[:MAX_CHARACTERS]}… (cut from {len(text):,} characters)"
+        return kept.replace("\0", "").encode(errors="replace").decode()
+
+    def _value(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, list | tuple):
+            return [self._value(item) for item in value]
+        if isinstance(value, Mapping):
+            return self.attributes(value)
+        # JSON has no NaN or infinity.
+        if isinstance(value, bytes) or (isinstance(value, float) and value - value != 0):
+            return str(value)
+        return value

@@ -1,0 +1,165 @@
+"""Opens spans. This is all that the other apps need to know about tracing."""
+
+import json
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from opentelemetry import context, trace
+from opentelemetry.trace import Span, SpanKind, StatusCode
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+from tracing import setup
+
+__all__ = [
+    "Span",
+    "SpanKind",
+    "content",
+    "current_trace_id",
+    "current_traceparent",
+    "fail",
+    "span",
+    "trace_id_of",
+    "trace_root",
+]
+
+# On every span that is kept: the id of the user who may read it, or OPERATOR.
+OWNER = "copilot_ld.owner"
+OPERATOR = 0
+# The attributes that hold text from users or from the knowledge.
+CONTENT_KEYS = {"exception.message"}
+
+_SCOPE = context.create_key("copilot-ld-scope")
+_propagator = TraceContextTextMapPropagator()
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """Our innermost span. OpenTelemetry's current one may belong to a library or a host app."""
+
+    span: Span
+    # None for an HTTP request, which has an owner only once it starts a turn or a run.
+    owner: int | None
+
+
+def span(
+    name: str, *, kind: SpanKind = SpanKind.INTERNAL, attributes: Mapping[str, Any] | None = None
+) -> AbstractContextManager[Span]:
+    """A step of the turn or run in progress. Outside of one, nothing is recorded."""
+    scope = _scope()
+    if scope is None or scope.owner is None or not setup.enabled():
+        return nullcontext(trace.INVALID_SPAN)
+    return _open(name, scope.span, scope.owner, kind, attributes)
+
+
+def trace_root(
+    name: str,
+    *,
+    owner_id: int | None,
+    traceparent: str = "",
+    attributes: Mapping[str, Any] | None = None,
+) -> AbstractContextManager[Span]:
+    """Starts the trace of a turn or a run, or nests in the one that is in progress."""
+    owner = owner_id or OPERATOR
+    scope = _scope()
+    if scope is None or not scope.span.is_recording():
+        caller = _propagator.extract({"traceparent": traceparent}, context.Context())
+        return _open(name, trace.get_current_span(caller), owner, SpanKind.SERVER, attributes)
+    if scope.owner is None:
+        scope.span.set_attribute(OWNER, owner)
+    else:
+        owner = scope.owner
+    return _open(name, scope.span, owner, SpanKind.INTERNAL, attributes)
+
+
+def within_request(request_span: Span) -> AbstractContextManager[None]:
+    """Lets a trace that starts inside adopt the request's span, which is otherwise dropped."""
+    return _entered(_Scope(request_span, None))
+
+
+def content(span: Span, key: str, value: Any) -> None:
+    """Sets an attribute that is stored, but exported only on request. Structures become JSON."""
+    if span.is_recording():
+        CONTENT_KEYS.add(key)
+        if not isinstance(value, str) and not _is_list_of_text(value):
+            value = json.dumps(value, ensure_ascii=False, default=str)
+        span.set_attribute(key, value)
+
+
+def fail(span: Span, error: BaseException | str, error_type: str = "") -> None:
+    """Marks a failure that is handled inside the span. One that leaves it is marked anyway.
+
+    The trace's owner reads the text, so it must be one that they may see.
+    """
+    error_type = error_type or ("error" if isinstance(error, str) else type(error).__name__)
+    message = " ".join(getattr(error, "messages", None) or [str(error)])
+    span.set_attribute("error.type", error_type)
+    span.set_status(StatusCode.ERROR, message)
+    span.add_event("exception", {"exception.type": error_type, "exception.message": message})
+
+
+def trace_id_of(span: Span) -> str:
+    return trace.format_trace_id(span.get_span_context().trace_id)
+
+
+def current_trace_id() -> str:
+    """Empty outside of a turn or a run."""
+    scope = _scope()
+    return "" if scope is None or scope.owner is None else trace_id_of(scope.span)
+
+
+def current_traceparent() -> str:
+    """The W3C header that continues the current span. Empty if there is none."""
+    carrier: dict[str, str] = {}
+    if scope := _scope():
+        _propagator.inject(carrier, trace.set_span_in_context(scope.span))
+    return carrier.get("traceparent", "")
+
+
+@contextmanager
+def _open(
+    name: str, parent: Span, owner: int, kind: SpanKind, attributes: Mapping[str, Any] | None
+) -> Iterator[Span]:
+    opened = _start(name, parent, kind, {**(attributes or {}), OWNER: owner})
+    try:
+        with _entered(_Scope(opened, owner)):
+            yield opened
+    except Exception as error:
+        # An unforeseen exception's text may quote anything, hidden knowledge included.
+        if getattr(getattr(opened, "status", None), "is_unset", False):
+            fail(opened, type(error).__name__, type(error).__name__)
+        raise
+    finally:
+        opened.end()
+
+
+def _start(name: str, parent: Span, kind: SpanKind, attributes: dict[str, Any]) -> Span:
+    if setup.enabled():
+        given = {key: value for key, value in attributes.items() if value is not None}
+        return setup.tracer().start_span(name, trace.set_span_in_context(parent), kind, given)
+    # Answers and logs carry a trace id even when nothing is recorded.
+    trace_id = parent.get_span_context().trace_id or secrets.randbits(128)
+    return trace.NonRecordingSpan(trace.SpanContext(trace_id, secrets.randbits(64), False))
+
+
+@contextmanager
+def _entered(scope: _Scope) -> Iterator[None]:
+    before = context.get_current()
+    context.attach(trace.set_span_in_context(scope.span, context.set_value(_SCOPE, scope)))
+    try:
+        yield
+    finally:
+        # Not `detach`, which fails when a generator is closed by another task than began it.
+        if _scope() is scope:
+            context.attach(before)
+
+
+def _scope() -> _Scope | None:
+    scope = context.get_value(_SCOPE)
+    return scope if isinstance(scope, _Scope) else None
+
+
+def _is_list_of_text(value: Any) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)

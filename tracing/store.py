@@ -1,0 +1,110 @@
+"""Writes batches of spans to the database, on the SDK's thread, and prunes old traces."""
+
+import logging
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import connection, transaction
+from django.utils import timezone
+from opentelemetry.sdk.trace import ReadableSpan
+from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
+from opentelemetry.trace import format_span_id, format_trace_id
+
+from tracing.models import Span, Trace
+from tracing.redaction import Redactor
+from tracing.spans import OPERATOR, OWNER
+
+logger = logging.getLogger(__name__)
+
+PRUNE_EVERY_SECONDS = 3600
+# Small steps, so that pruning never holds SQLite's one write lock for long.
+PRUNE_TRACES = 200
+
+
+class DatabaseExporter(SpanExporter):
+    def __init__(self) -> None:
+        self._prune_at = 0.0
+
+    def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
+        owned = [span for span in spans if OWNER in (span.attributes or {})]
+        if not owned:
+            return SpanExportResult.SUCCESS
+        try:
+            if settings.TRACE_DAYS:
+                _store(owned)
+            if time.monotonic() >= self._prune_at and prune() < PRUNE_TRACES:
+                self._prune_at = time.monotonic() + PRUNE_EVERY_SECONDS
+        except Exception as error:
+            logger.warning("Could not store %d spans: %s", len(owned), error)
+            return SpanExportResult.FAILURE
+        finally:
+            if not connection.in_atomic_block:
+                connection.close_if_unusable_or_obsolete()
+        return SpanExportResult.SUCCESS
+
+
+def oldest_kept() -> datetime:
+    return timezone.now() - timedelta(days=min(settings.TRACE_DAYS, 36_500))
+
+
+def prune() -> int:
+    """Deletes some of the traces that are too old, and says how many."""
+    old = Trace.objects.filter(started_at__lt=oldest_kept())
+    keys = list(old.values_list("key", flat=True)[:PRUNE_TRACES])
+    if keys:
+        Trace.objects.filter(key__in=keys).delete()
+    return len(keys)
+
+
+def _store(spans: Sequence[ReadableSpan]) -> None:
+    owners = {_owner(span) for span in spans} - {OPERATOR}
+    # A user who was deleted meanwhile must not cost the others their batch.
+    gone = owners - set(User.objects.filter(pk__in=owners).values_list("pk", flat=True))
+    redactor = Redactor()
+    traces: dict[str, Trace] = {}
+    rows = []
+    for span in sorted(spans, key=lambda span: span.start_time or 0):
+        owner = _owner(span)
+        if owner in gone:
+            continue
+        trace_id = format_trace_id(span.context.trace_id)
+        key = Trace.key_for(trace_id, owner)
+        if key not in traces:
+            started = datetime.fromtimestamp((span.start_time or 0) / 1e9, UTC)
+            traces[key] = Trace(key, trace_id, owner or None, started)
+        rows.append(_row(span, key, redactor))
+    with transaction.atomic():
+        Trace.objects.bulk_create(traces.values(), ignore_conflicts=True)
+        Span.objects.bulk_create(rows)
+
+
+def _owner(span: ReadableSpan) -> int:
+    return int(str((span.attributes or {})[OWNER]))
+
+
+def _row(span: ReadableSpan, key: str, redactor: Redactor) -> Span:
+    attributes = redactor.attributes(span.attributes)
+    del attributes[OWNER]
+    return Span(
+        trace_id=key,
+        span_id=format_span_id(span.context.span_id),
+        parent_span_id=format_span_id(span.parent.span_id) if span.parent else "",
+        name=redactor.text(span.name),
+        kind=span.kind.name,
+        start_ns=span.start_time or 0,
+        end_ns=span.end_time or 0,
+        status="OK" if span.status.is_ok else "ERROR",
+        status_message=redactor.text(span.status.description or ""),
+        attributes=attributes,
+        events=[
+            {
+                "name": event.name,
+                "time_ns": event.timestamp,
+                "attributes": redactor.attributes(event.attributes),
+            }
+            for event in span.events
+        ],
+    )
