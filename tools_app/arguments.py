@@ -1,0 +1,67 @@
+"""Reads the arguments that a model wrote and checks them against a tool's schema."""
+
+import json
+from itertools import islice
+from typing import Any, NoReturn
+
+from django.core.exceptions import ValidationError
+
+from tools_app import tokens
+
+PROBLEMS_SHOWN = 5
+PROBLEM_TOKENS = 80
+QUOTABLE_TYPES = ("integer", "number", "boolean", "array", "object")
+
+
+def parse(text: str) -> dict[str, Any]:
+    try:
+        arguments = _load(text.strip() or "{}")
+    except (ValueError, RecursionError) as error:
+        raise ValidationError(
+            f"The arguments are not valid JSON ({error}). Send one JSON object."
+        ) from error
+    if arguments is None:
+        return {}
+    if not isinstance(arguments, dict):
+        raise ValidationError("The arguments must be one JSON object, keyed by parameter name.")
+    return arguments
+
+
+def checked(arguments: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
+    """Forgives what models commonly do: null for "not given", and quotes around a number."""
+    from jsonschema import Draft202012Validator, validators
+    from referencing import Registry
+
+    # The empty registry keeps a schema from a tool server from making us fetch its `$ref`s.
+    validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    properties = schema.get("properties", {})
+    tidied = {}
+    for name, value in arguments.items():
+        expected = properties.get(name, {})
+        if value is None and not validator.evolve(schema=expected).is_valid(None):
+            continue
+        quotable = isinstance(expected, dict) and expected.get("type") in QUOTABLE_TYPES
+        tidied[name] = _unquoted(value) if quotable else value
+    problems = [
+        tokens.cut(": ".join(filter(None, [error.json_path[2:], error.message])), PROBLEM_TOKENS)
+        for error in islice(validator.iter_errors(tidied), PROBLEMS_SHOWN)
+    ]
+    if problems:
+        known = ", ".join(properties) or "none"
+        raise ValidationError(f"Invalid arguments: {'; '.join(problems)}. Parameters: {known}.")
+    return tidied
+
+
+def _unquoted(value: Any) -> Any:
+    try:
+        return _load(value) if isinstance(value, str) else value
+    except ValueError:
+        return value
+
+
+def _load(text: str) -> Any:
+    return json.loads(text, parse_constant=_refuse)
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not a number")

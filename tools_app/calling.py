@@ -1,0 +1,48 @@
+"""The one way to call a tool."""
+
+import logging
+from dataclasses import replace
+
+from django.core.exceptions import ImproperlyConfigured, PermissionDenied, ValidationError
+from opentelemetry.trace import StatusCode
+
+from tools_app import arguments, tokens
+from tools_app.base import Tool, ToolContext, ToolResult
+from tracing.spans import content, span
+
+logger = logging.getLogger(__name__)
+
+
+async def call(tool: Tool, arguments_json: str, context: ToolContext) -> ToolResult:
+    """Never raises: a failure is a result that the model can read and act on."""
+    attributes = {
+        "gen_ai.operation.name": "execute_tool",
+        "gen_ai.tool.name": tool.name,
+        "gen_ai.tool.type": "function",
+        "budget.result": context.token_budget,
+    }
+    with span(f"execute_tool {tool.name}", attributes=attributes) as current:
+        content(current, "gen_ai.tool.call.arguments", arguments_json)
+        result = await _attempt(tool, arguments_json, context)
+        # PostgreSQL cannot store a NUL, and results are stored.
+        text = tokens.cut(result.text.replace("\0", ""), context.token_budget)
+        content(current, "gen_ai.tool.call.result", text)
+        current.set_attribute("tool.evidence_count", len(result.evidence))
+        if result.is_error:
+            current.set_attribute("error.type", "tool_error")
+            current.set_status(StatusCode.ERROR, "The tool returned an error.")
+        return replace(result, text=text)
+
+
+async def _attempt(tool: Tool, arguments_json: str, context: ToolContext) -> ToolResult:
+    try:
+        given = arguments.checked(arguments.parse(arguments_json), tool.parameters)
+        return await tool.run(given, context)
+    except ValidationError as error:
+        message = " ".join(error.messages)
+    except (ImproperlyConfigured, PermissionDenied) as error:
+        message = str(error)
+    except Exception as error:
+        logger.exception("The tool %s failed", tool.name)
+        message = f"{tool.name} failed with {type(error).__name__}: {error}"
+    return ToolResult(message, is_error=True)

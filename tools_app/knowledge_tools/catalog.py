@@ -1,0 +1,144 @@
+"""The six tools that read the knowledge, always with the asker's access."""
+
+from collections.abc import Callable
+from typing import Any
+
+from channels.db import database_sync_to_async
+from django.core.exceptions import ValidationError
+
+from knowledge import graph
+from knowledge.results import Entity
+from knowledge.search import search
+from tools_app.base import Tool, ToolContext, ToolResult
+from tools_app.knowledge_tools import entities, listings, searching
+
+Read = Callable[..., ToolResult]
+
+KNOWLEDGE_TOOLS: dict[str, Tool] = {}
+OFFSET = {"type": "integer", "minimum": 0, "maximum": 10**9}
+OPERATORS = ["=", "!=", "<", "<=", ">", ">=", "contains", "exists"]
+
+
+def _text(description: str) -> dict[str, Any]:
+    return {"type": "string", "description": description}
+
+
+def _tool(
+    description: str, required: tuple[str, ...] = (), **properties: dict[str, Any]
+) -> Callable[[Read], Read]:
+    def register(read: Read) -> Read:
+        async def run(arguments: dict[str, Any], context: ToolContext) -> ToolResult:
+            in_thread = database_sync_to_async(_explained, thread_sensitive=False)
+            result: ToolResult = await in_thread(read, arguments, context)
+            return result
+
+        schema = {"type": "object", "properties": properties, "additionalProperties": False}
+        if required:
+            schema["required"] = list(required)
+        KNOWLEDGE_TOOLS[read.__name__] = Tool(read.__name__, description, schema, run)
+        return read
+
+    return register
+
+
+def _explained(read: Read, arguments: dict[str, Any], context: ToolContext) -> ToolResult:
+    try:
+        return read(context, **arguments)
+    except ValidationError as error:
+        # "Did you mean" names types and predicates, which may later be hidden from this reader.
+        basis = graph.ontology(context.access).basis
+        return ToolResult(" ".join(error.messages), basis=basis, is_error=True)
+
+
+@_tool(
+    "Search the knowledge by meaning and keywords, following links from the entities named. "
+    "Gives the best matches only, so never count them.",
+    required=("input",),
+    input=_text("A question or a few words. Use full names."),
+    limit={"type": "integer", "minimum": 1, "maximum": 100, "default": 10},
+)
+def search_content(context: ToolContext, input: str, limit: int = 10) -> ToolResult:
+    hits = search(context.access, input, limit=int(limit), topic=context.topic)
+    return searching.present(input, hits, context.token_budget)
+
+
+@_tool(
+    "Read everything known about one entity, with its links in and out.",
+    required=("iri",),
+    iri=_text("The entity's IRI, or its exact name."),
+)
+def get_resource(context: ToolContext, iri: str) -> ToolResult:
+    wanted = iri.strip().strip("<>")
+    entity = graph.describe(context.access, wanted) or _named(context, wanted)
+    if entity is None:
+        return ToolResult(f"There is no entity {wanted!r}. Try search_content.", is_error=True)
+    return entities.present(entity, context.token_budget)
+
+
+def _named(context: ToolContext, name: str) -> Entity | None:
+    """Links are shown by name, so a name is all that a model may have."""
+    hits = search(context.access, name) if name else []
+    same = [hit.iri for hit in hits if hit.name.casefold() == name.casefold()]
+    if len(same) > 1:
+        raise ValidationError(f"Several entities have that name. Choose one: {', '.join(same)}")
+    return graph.describe(context.access, same[0]) if same else None
+
+
+@_tool("List the types and predicates in the knowledge, with counts. Use it before query_graph.")
+def get_ontology(context: ToolContext) -> ToolResult:
+    return listings.ontology(graph.ontology(context.access), context.token_budget)
+
+
+@_tool(
+    'Count and list all entities of a type. Use it for "how many" and "list all".',
+    type=_text("Such as Person. Leave out for all types."),
+    offset=OFFSET,
+)
+def get_subjects(context: ToolContext, type: str = "", offset: int = 0) -> ToolResult:
+    page = graph.subjects(context.access, _term(type), offset=int(offset))
+    return listings.matches(page, int(offset), context.token_budget)
+
+
+@_tool(
+    "Count and list the statements that match a pattern. A part left out matches anything.",
+    subject=_text("An entity's IRI."),
+    predicate=_text("Such as worksFor."),
+    object=_text("An entity's IRI, a type or a value."),
+    offset=OFFSET,
+)
+def query_by_pattern(
+    context: ToolContext, subject: str = "", predicate: str = "", object: str = "", offset: int = 0
+) -> ToolResult:
+    terms = _term(subject), _term(predicate), _term(object)
+    page = graph.pattern(context.access, *terms, offset=int(offset))
+    return listings.facts(page, int(offset), context.token_budget)
+
+
+@_tool(
+    "Filter, sort and count entities exactly. Numbers and dates compare as such. A path is "
+    'predicates joined by "/", as in offers/price; "^" reverses a step, as in ^member/name.',
+    type=_text("Such as Product."),
+    where={
+        "type": "array",
+        "items": {
+            "type": "object",
+            "properties": {
+                "path": {"type": "string"},
+                "op": {"type": "string", "enum": OPERATORS},
+                "value": {"anyOf": [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]},
+            },
+            "required": ["path"],
+        },
+    },
+    order=_text('A path to sort by; "-" before it sorts descending.'),
+    limit={"type": "integer", "minimum": 0, "default": 50},
+    offset=OFFSET,
+)
+def query_graph(context: ToolContext, **query: Any) -> ToolResult:
+    parsed = graph.parse_query(query)
+    page = graph.query(context.access, parsed)
+    return listings.matches(page, parsed.offset, context.token_budget)
+
+
+def _term(text: str) -> str | None:
+    return None if text.strip() in ("", "?", "*") else text.strip()

@@ -1,0 +1,46 @@
+"""One entity as evidence: a piece for each file that says something about it."""
+
+from dataclasses import asdict
+
+from knowledge.results import Entity
+from tools_app import tokens
+from tools_app.base import Evidence, ToolResult
+from tools_app.knowledge_tools import rendering
+
+
+def present(entity: Entity, budget: int) -> ToolResult:
+    heading = f"{entity.name}. {rendering.identity(entity)}"
+    facts = (*entity.statements, *entity.nested, *entity.incoming)
+    whole = [
+        # Short lines first, so that a cut falls on an article's body and not on its author.
+        rendering.evidence(
+            entity, source, sorted(rendering.fact_lines(own, entity.iri), key=len), entity.basis
+        )
+        for source, own in rendering.by_source(facts).items()
+    ]
+    shown = _share(whole, budget - rendering.HEADLINE_TOKENS - tokens.estimate(heading))
+    lines = [heading]
+    if shown != whole or len(entity.incoming) < entity.incoming_total:
+        lines.append(
+            f"Cut to fit. It has {len(entity.statements)} statements and {entity.incoming_total} "
+            "links to it; query_by_pattern and search_content reach the rest."
+        )
+    data = {key: value for key, value in asdict(entity).items() if key != "basis"}
+    return ToolResult("\n".join(lines), tuple(shown), entity.basis, data)
+
+
+def _share(items: list[Evidence], room: int) -> list[Evidence]:
+    """A long piece leaves up to a third of the room to those after it."""
+    shown = []
+    costs = [rendering.cost([item]) for item in items]
+    later = sum(costs)
+    for item, cost in zip(items, costs, strict=True):
+        later -= cost
+        allowance = room - min(later, room // 3)
+        if cost > allowance:
+            item = rendering.shortened(item, allowance)
+            if tokens.estimate(item.text) < rendering.SMALLEST_PART:
+                break
+        shown.append(item)
+        room -= rendering.cost([item])
+    return shown

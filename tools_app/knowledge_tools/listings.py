@@ -1,0 +1,97 @@
+"""Graph results for a model: the exact total first, then what fits of the list."""
+
+from collections import defaultdict
+from dataclasses import asdict
+
+from knowledge.results import Fact, Match, Ontology, Page, Summary
+from tools_app import tokens
+from tools_app.base import Evidence, ToolResult
+from tools_app.knowledge_tools import rendering
+from tools_app.knowledge_tools.rendering import bare
+
+VALUE_TOKENS = 120
+# Predicates listed per type, in the order tried until the ontology fits.
+PREDICATE_LIMITS = (40, 20, 10, 5, 0)
+
+
+def matches(page: Page[Match], offset: int, budget: int) -> ToolResult:
+    shown = rendering.leading([_match(match, page) for match in page.results], budget)
+    results = [
+        {"iri": match.iri, "name": match.name, "types": list(match.types), "values": match.values}
+        for match in page.results
+    ]
+    data = {"total": page.total, "results": results}
+    return ToolResult(_headline(page.total, offset, len(shown)), tuple(shown), page.basis, data)
+
+
+def facts(page: Page[Fact], offset: int, budget: int) -> ToolResult:
+    count = len(page.results)
+    room = budget - rendering.HEADLINE_TOKENS
+    while count and rendering.cost(_grouped(page, count)) > room:
+        count -= 1
+    data = {"total": page.total, "results": [asdict(fact) for fact in page.results]}
+    evidence = tuple(_grouped(page, count))
+    return ToolResult(_headline(page.total, offset, count), evidence, page.basis, data)
+
+
+def ontology(found: Ontology, budget: int) -> ToolResult:
+    for limit in PREDICATE_LIMITS:
+        text = _ontology_text(found, limit)
+        if tokens.estimate(text) <= budget:
+            break
+    data = {key: value for key, value in asdict(found).items() if key != "basis"}
+    return ToolResult(tokens.cut(text, budget), basis=found.basis, data=data)
+
+
+def _headline(total: int, offset: int, shown: int) -> str:
+    text = f"Total: {total} (exact)."
+    if shown == total:
+        return text
+    if not shown:
+        return f"{text} None is shown: the list is cut to fit, or the offset is past its end."
+    text += f" Cut to fit: showing {offset + 1} to {offset + shown}."
+    return f"{text} For more, use offset={offset + shown}." if offset + shown < total else text
+
+
+def _match(match: Match, page: Page[Match]) -> Evidence:
+    values = [
+        tokens.cut(f"{path}: {'; '.join(found)}", VALUE_TOKENS)
+        for path, found in match.values.items()
+        if found
+    ]
+    source = match.sources[0] if match.sources else ""
+    return rendering.evidence(match, source, [*values, rendering.identity(match)], page.basis)
+
+
+def _grouped(page: Page[Fact], count: int) -> list[Evidence]:
+    groups: dict[tuple[Summary, str], list[str]] = defaultdict(list)
+    for fact in page.results[:count]:
+        subject = Summary(fact.subject, fact.subject_name, ())
+        groups[subject, fact.source].append(tokens.cut(str(fact), VALUE_TOKENS))
+    return [
+        rendering.evidence(subject, source, [*lines, rendering.identity(subject)], page.basis)
+        for (subject, source), lines in groups.items()
+    ]
+
+
+def _ontology_text(found: Ontology, limit: int) -> str:
+    if not found.types and not found.predicates:
+        return "The knowledge is empty."
+    lines = [
+        f"{len(found.types)} types (entities: predicates), {len(found.predicates)} predicates."
+    ]
+    if any(len(used) > limit for used in found.predicates_by_type.values()):
+        lines.append("Cut to fit: rarer predicates are left out.")
+    listed: set[str] = set()
+    for name, count in found.types.items():
+        used = found.predicates_by_type.get(name, [])[:limit]
+        listed.update(used)
+        lines.append(f"{bare(name)} {count}: {' '.join(map(bare, used))}".rstrip(": "))
+    counted = [
+        f"{bare(name)} {count}"
+        for rank, (name, count) in enumerate(found.predicates.items())
+        if name in listed or rank < limit
+    ]
+    if counted:
+        lines.append(f"Statements per predicate: {', '.join(counted)}")
+    return "\n".join(lines)

@@ -1,0 +1,67 @@
+"""Writes knowledge for a model to read: names for links, and each result's own IRI once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from knowledge.results import Basis, Fact, Summary
+from tools_app import tokens
+from tools_app.base import Evidence
+
+# Left free for the line that gives the total and says what was cut.
+HEADLINE_TOKENS = 50
+# Less than this of a text is not worth reading.
+SMALLEST_PART = 30
+
+
+def bare(term: str) -> str:
+    return term.removeprefix("schema:")
+
+
+def identity(entity: Summary) -> str:
+    types = ", ".join(map(bare, entity.types))
+    return f"Type: {types}. IRI: {entity.iri}" if types else f"IRI: {entity.iri}"
+
+
+def fact_lines(facts: Iterable[Fact], about: str) -> list[str]:
+    """One line per subject and predicate. The subject is left out where it is `about`."""
+    values: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for fact in facts:
+        own = fact.subject == about
+        start = f"{fact.label}:" if own else f"{fact.subject_name} → {fact.label} →"
+        values[fact.subject, start].append(fact.value)
+    return [f"{start} {'; '.join(dict.fromkeys(found))}" for (_, start), found in values.items()]
+
+
+def by_source(facts: Iterable[Fact]) -> dict[str, list[Fact]]:
+    groups = defaultdict(list)
+    for fact in facts:
+        groups[fact.source].append(fact)
+    return groups
+
+
+def evidence(entity: Summary, source: str, lines: Iterable[str], basis: Basis) -> Evidence:
+    return Evidence(entity.iri, entity.name, source, "\n".join(lines), basis)
+
+
+def cost(items: Iterable[Evidence]) -> int:
+    """Counts the heading too, with which the agent loop numbers each one."""
+    return sum(
+        tokens.estimate(f"[00] {item.name} ({item.source})\n{item.text}\n\n") for item in items
+    )
+
+
+def leading(items: Sequence[Evidence], budget: int) -> list[Evidence]:
+    """The first items that fit whole or, if none does, the start of the first."""
+    kept = []
+    room = budget - HEADLINE_TOKENS
+    for item in items:
+        if cost([item]) > room:
+            break
+        kept.append(item)
+        room -= cost([item])
+    return kept or [shortened(item, room) for item in items[:1] if room >= SMALLEST_PART]
+
+
+def shortened(item: Evidence, budget: int) -> Evidence:
+    return replace(item, text=tokens.cut(item.text, budget - cost([replace(item, text="")])))

@@ -1,0 +1,27 @@
+"""Sizes text for a model's window. Every model has its own tokenizer, so this estimates."""
+
+import math
+
+# Counting bytes keeps the estimate near the truth for scripts other than Latin too.
+BYTES_PER_TOKEN = 3.5
+CUT_NOTICE = "… [cut to fit]"
+LONGEST_WORD = 30
+
+
+def estimate(text: str) -> int:
+    return math.ceil(len(text.encode(errors="replace")) / BYTES_PER_TOKEN)
+
+
+def cut(text: str, budget: int, notice: str = CUT_NOTICE) -> str:
+    """The text, or as much of its start as fits `budget` tokens together with the notice."""
+    if estimate(text) <= budget:
+        return text
+    room = int(budget * BYTES_PER_TOKEN) - len(notice.encode())
+    if room < 0:
+        return ""
+    start = text.encode(errors="replace")[:room].decode(errors="ignore")
+    # Half a word or number would read as a different one.
+    boundary = max(start.rfind(" "), start.rfind("\n"))
+    if boundary > 0 and len(start) - boundary <= LONGEST_WORD:
+        start = start[:boundary]
+    return start + notice
