@@ -12,6 +12,21 @@ MAX_CHARACTERS = 16_000
 # A shorter value is a placeholder such as "none", and hiding it would garble ordinary words.
 SHORTEST_SECRET = 8
 
+# What the Django instrumentation records of a request's URL, headers and sender. The route
+# says enough, and these can hold a key or a question.
+_REQUEST_DETAILS = (
+    "http.url",
+    "http.target",
+    "http.user_agent",
+    "http.request.header.",
+    "http.response.header.",
+    "net.peer.",
+    "client.",
+    "url.full",
+    "url.path",
+    "url.query",
+    "user_agent.",
+)
 _SECRET_VARIABLE = re.compile(r"(KEY|KEY_ID|SECRET|TOKEN|PASSWORD)$")
 _SECRET_NAME = r"(?:api[_-]?key|access[_-]?key|token|secret|password|signature|authorization)"
 # Each is a quick test for lower-case text, and a pattern whose first group stays.
@@ -40,7 +55,11 @@ class Redactor:
         self._secrets = sorted((s for s in held if len(s) >= SHORTEST_SECRET), key=len)[::-1]
 
     def attributes(self, attributes: Mapping[str, Any] | None) -> dict[str, Any]:
-        return {key: self._value(value) for key, value in (attributes or {}).items()}
+        return {
+            key: self._value(value)
+            for key, value in (attributes or {}).items()
+            if not key.startswith(_REQUEST_DETAILS)
+        }
 
     def text(self, text: str) -> str:
         if len(text) < SHORTEST_SECRET and text.isprintable():

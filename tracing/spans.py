@@ -42,6 +42,7 @@ class _Scope:
     span: Span
     # None for an HTTP request, which has an owner only once it starts a turn or a run.
     owner: int | None
+    outer: "_Scope | None"
 
 
 def span(
@@ -76,7 +77,7 @@ def trace_root(
 
 def within_request(request_span: Span) -> AbstractContextManager[None]:
     """Lets a trace that starts inside adopt the request's span, which is otherwise dropped."""
-    return _entered(_Scope(request_span, None))
+    return _entered(request_span, None)
 
 
 def content(span: Span, key: str, value: Any) -> None:
@@ -124,7 +125,7 @@ def _open(
 ) -> Iterator[Span]:
     opened = _start(name, parent, kind, {**(attributes or {}), OWNER: owner})
     try:
-        with _entered(_Scope(opened, owner)):
+        with _entered(opened, owner):
             yield opened
     except Exception as error:
         # An unforeseen exception's text may quote anything, hidden knowledge included.
@@ -145,14 +146,18 @@ def _start(name: str, parent: Span, kind: SpanKind, attributes: dict[str, Any]) 
 
 
 @contextmanager
-def _entered(scope: _Scope) -> Iterator[None]:
+def _entered(current: Span, owner: int | None) -> Iterator[None]:
+    scope = _Scope(current, owner, _scope())
     before = context.get_current()
-    context.attach(trace.set_span_in_context(scope.span, context.set_value(_SCOPE, scope)))
+    context.attach(trace.set_span_in_context(current, context.set_value(_SCOPE, scope)))
     try:
         yield
     finally:
         # Not `detach`, which fails when a generator is closed by another task than began it.
-        if _scope() is scope:
+        inner = _scope()
+        while inner is not None and inner is not scope:
+            inner = inner.outer
+        if inner is scope:
             context.attach(before)
 
 
