@@ -1,9 +1,33 @@
 """The JSON API: every app's router behind one authentication."""
 
-from ninja import NinjaAPI
-from ninja.security import django_auth
+from django.http import Http404, HttpRequest
+from ninja import NinjaAPI, errors
+from ninja.security.http import HttpAuthBase
 
-api = NinjaAPI(title="Copilot-LD", version="1", urls_namespace="api", auth=django_auth)
+from copilot_ld import problems
+
+
+class ApiKey(HttpAuthBase):
+    """Describes the scheme in the OpenAPI document. The middleware has already found the user."""
+
+    openapi_scheme = "bearer"
+    # Makes the docs page send the signed-in browser's token.
+    csrf = True
+
+    def __call__(self, request: HttpRequest) -> bool:
+        return request.user.is_authenticated
+
+
+api = NinjaAPI(
+    title="Copilot-LD",
+    version="1",
+    description="Send an API key as `Authorization: Bearer <key>`. Errors are RFC 9457 problems.",
+    urls_namespace="api",
+    auth=ApiKey(),
+)
+
+for kind in (Exception, Http404, errors.HttpError, errors.ValidationError):
+    api.add_exception_handler(kind, problems.handle)
 
 for router in (
     "conversations.api.router",

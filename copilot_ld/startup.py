@@ -2,7 +2,9 @@
 
 import os
 import secrets
+import shlex
 import sys
+from pathlib import Path
 
 import django
 from django.apps import apps
@@ -33,6 +35,16 @@ def start() -> None:
                 settings.SECRET_KEY_FILE.write_text(secrets.token_urlsafe(50))
             settings.SECRET_KEY = settings.SECRET_KEY_FILE.read_text().strip()
         _migrate()
+
+
+def program() -> str:
+    """How the user starts this program, for the commands that messages suggest."""
+    if Path(sys.argv[0]).name != "manage.py":
+        return "copilot-ld"
+    python = Path(sys.executable)
+    if python.is_relative_to(Path.cwd()):
+        python = python.relative_to(Path.cwd())
+    return shlex.join([str(python), sys.argv[0]])
 
 
 def _migrate() -> None:

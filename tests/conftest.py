@@ -2,6 +2,12 @@ import pytest
 from django.contrib.auth.models import Group, User
 
 from tests.support.home import Home
+from tracing import ratelimit
+
+
+@pytest.fixture(autouse=True)
+def fresh_rate_limits():
+    ratelimit.forget_all()
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from dotenv import load_dotenv
@@ -42,3 +43,31 @@ def shipped(folder: str) -> Path:
     """A folder that lies inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parent.parent
     return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def url(name: str, example: str, *schemes: str) -> str:
+    """An address with one of `schemes`, or "". The message omits it: it may hold a password."""
+    value = text(name)
+    if value and not is_url(value, *schemes):
+        raise ImproperlyConfigured(f"{name} is not a valid address. Write it like {example}")
+    return value
+
+
+def is_url(value: str, *schemes: str) -> bool:
+    try:
+        parts = urlsplit(value)
+        return parts.scheme in schemes and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def origin(name: str, value: str) -> str:
+    """`value` as a browser writes it in an Origin header."""
+    if not is_url(value, "http", "https") or urlsplit(value).path.strip("/"):
+        raise ImproperlyConfigured(
+            f"{name} has {value!r}. Give a scheme and a host with no path, "
+            "like https://copilot.example.com"
+        )
+    parts = urlsplit(value.lower())
+    default_port = ":443" if parts.scheme == "https" else ":80"
+    return f"{parts.scheme}://{parts.netloc.removesuffix(default_port)}"

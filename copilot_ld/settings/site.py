@@ -1,4 +1,4 @@
-"""The web site: apps, middleware, templates and who may reach it."""
+"""The web site: apps, middleware and templates."""
 
 import django_stubs_ext
 
@@ -10,14 +10,7 @@ django_stubs_ext.monkeypatch()
 HOME = env.HOME
 DATA_DIR = env.DATA_DIR
 EXAMPLES_DIR = env.shipped("examples")
-PUBLIC_URL = env.text("COPILOT_LD_URL").rstrip("/")
-
-SECRET_KEY_FILE = DATA_DIR / "secret-key"
-SECRET_KEY = env.text("COPILOT_LD_SECRET_KEY") or (
-    SECRET_KEY_FILE.read_text().strip() if SECRET_KEY_FILE.exists() else ""
-)
 DEBUG = False
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 
 INSTALLED_APPS = [
     "copilot_ld",
@@ -26,6 +19,7 @@ INSTALLED_APPS = [
     "tools_app",
     "knowledge",
     "tracing",
+    "corsheaders",
     "ninja",
     "django.contrib.admin",
     "django.contrib.auth",
@@ -36,14 +30,19 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
 ]
 MIDDLEWARE = [
+    "copilot_ld.serving.probes.ProbeMiddleware",
     "django.middleware.security.SecurityMiddleware",
+    "corsheaders.middleware.CorsMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "copilot_ld.auth.middleware.SignInRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "copilot_ld.serving.headers.ContentSecurityPolicyMiddleware",
+    "copilot_ld.problems.ProblemMiddleware",
 ]
 TEMPLATES = [
     {
@@ -63,10 +62,6 @@ ROOT_URLCONF = "copilot_ld.urls"
 ASGI_APPLICATION = "copilot_ld.asgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
-
-LOGIN_URL = "login"
-LOGIN_REDIRECT_URL = "/"
-LOGOUT_REDIRECT_URL = "login"
 
 # Served straight from the apps, so there is no collectstatic step.
 STATIC_URL = "/static/"

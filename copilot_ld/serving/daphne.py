@@ -1,0 +1,75 @@
+"""Daphne, with a start that warms up and a stop that saves the answers in progress."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from daphne.endpoints import build_endpoint_description_strings
+from daphne.server import Server, twisted_loop
+from django.core.exceptions import ValidationError
+from twisted.internet.defer import Deferred
+
+from copilot_ld.serving import probes
+from copilot_ld.serving.routes import application
+
+logger = logging.getLogger(__name__)
+
+# How long requests get to finish once the answers in progress are saved.
+GRACE_SECONDS = 5
+
+
+class ChatServer(Server):  # type: ignore[misc]
+    def __init__(self, host: str, port: int, announce: Callable[[int], None]) -> None:
+        super().__init__(application, build_endpoint_description_strings(host=host, port=port))
+        self.announce = announce
+        self.listening_ports: list[Any] = []
+
+    def listen_success(self, port: Any) -> None:
+        self.listening_ports.append(port)
+        self.starting = twisted_loop.create_task(self._start(port.getHost().port))
+
+    def listen_error(self, failure: Any) -> None:
+        self.failure = failure.getErrorMessage()
+        self.stop()
+
+    def run(self) -> None:
+        self.failure = ""
+        super().run()
+        if self.failure:
+            raise ValidationError(f"{self.failure} Choose another --port.")
+
+    async def _start(self, port: int) -> None:
+        try:
+            from conversations.serving import shared_copilot
+
+            await shared_copilot()
+        except Exception as error:
+            # The admin still works, and the next question tries again.
+            logger.warning("Questions cannot be answered yet: %s", error)
+        self.announce(port)
+
+    def kill_all_applications(self) -> "Deferred[None]":
+        return Deferred.fromFuture(twisted_loop.create_task(self._stop()))
+
+    async def _stop(self) -> None:
+        probes.stopping.set()
+        for port in self.listening_ports:
+            port.stopListening()
+        try:
+            from conversations.serving import shut_down
+
+            await shut_down()
+        except Exception:
+            logger.exception("The answers in progress could not be saved.")
+        running = []
+        for protocol, details in list(self.connections.items()):
+            if task := details.get("application_instance"):
+                running.append(task)
+            if hasattr(protocol, "sendClose") and protocol.state == protocol.STATE_OPEN:
+                protocol.sendClose(code=1000)
+        if running:
+            _, late = await asyncio.wait(running, timeout=GRACE_SECONDS)
+            for task in late:
+                task.cancel()
+            await asyncio.gather(*late, return_exceptions=True)

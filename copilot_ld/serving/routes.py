@@ -1,0 +1,40 @@
+"""Sends each connection to Django, to the chat's websocket or to the MCP server."""
+
+from channels.routing import URLRouter
+from django.core.handlers.asgi import ASGIHandler
+from django.urls import re_path
+from starlette.types import Receive, Scope, Send
+
+from copilot_ld.auth.asgi import Authenticated
+
+
+async def _mcp(scope: Scope, receive: Receive, send: Send) -> None:
+    # The SDK is slow to import, and many servers never need it.
+    from conversations.mcp_server.http import application
+
+    await application(scope, receive, send)
+
+
+async def _no_such_socket(scope: Scope, receive: Receive, send: Send) -> None:
+    await receive()
+    await send({"type": "websocket.close"})
+
+
+async def _sockets(scope: Scope, receive: Receive, send: Send) -> None:
+    from conversations.routing import websocket_urlpatterns
+
+    await URLRouter([*websocket_urlpatterns, re_path("", _no_such_socket)])(scope, receive, send)
+
+
+django = ASGIHandler()
+mcp = Authenticated(_mcp)
+sockets = Authenticated(_sockets)
+
+
+async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "websocket":
+        await sockets(scope, receive, send)
+    elif scope["type"] == "http" and scope["path"] in ("/mcp", "/mcp/"):
+        await mcp(scope, receive, send)
+    else:
+        await django(scope, receive, send)
