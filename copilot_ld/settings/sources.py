@@ -1,1 +1,7 @@
 """Limits on the files and pages that people bring."""
+
+from . import environment as env
+
+MAX_FILE_MB = env.number("COPILOT_LD_MAX_FILE_MB", 50)
+MAX_SITEMAP_PAGES = env.number("COPILOT_LD_MAX_SITEMAP_PAGES", 1000)
+FETCH_PRIVATE = env.flag("COPILOT_LD_FETCH_PRIVATE")

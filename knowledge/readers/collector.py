@@ -1,0 +1,142 @@
+"""Gathers one file's statements from any syntax, tidies them and holds them to the limits."""
+
+import hashlib
+import itertools
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+
+from knowledge.readers import iris, limits
+from knowledge.triples import ANONYMOUS, RDF_TYPE, SCHEMA, XSD, Extraction, Triple
+
+MAX_WARNINGS = 50
+# Starts the stand-in for an item without an identifier, until all that is said of it is known.
+BLANK = "_:"
+
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\xad\u200b\ufeff\ud800-\udfff]")
+_LANGUAGE = re.compile(r"[a-z]{2,8}(-[a-z0-9]{1,8}){0,4}")
+_IDENTIFYING = {RDF_TYPE, SCHEMA + "name", SCHEMA + "headline", SCHEMA + "identifier"}
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    value: str
+    datatype: str = ""
+    language: str = ""
+
+
+# A plain string is an IRI, or the stand-in for one.
+Value = Text | str
+
+
+class Collector:
+    def __init__(self, path: str, base: str = "") -> None:
+        self.path = path
+        self.base = iris.tidy(base) or iris.default_base(path)
+        self._triples: dict[Triple, None] = {}
+        self._subjects: set[str] = set()
+        self._warnings: dict[str, None] = {}
+        self._blanks = itertools.count()
+        self._statements = 0
+        self._characters = 0
+
+    def __len__(self) -> int:
+        return len(self._triples)
+
+    def blank(self) -> str:
+        return f"{BLANK}{next(self._blanks)}"
+
+    def warn(self, message: str) -> None:
+        if len(self._warnings) < MAX_WARNINGS:
+            self._warnings[printable(message)] = None
+
+    def add(self, subject: str, predicate: str, value: Value) -> None:
+        """Leaves out an empty value, which says nothing."""
+        self.count_statement()
+        subject, predicate = self._iri(subject), self._iri(predicate)
+        if isinstance(value, Text):
+            triple = self._literal(subject, predicate, value)
+        else:
+            triple = Triple(subject, predicate, self._iri(value), is_link=True)
+        if subject and predicate and triple.object:
+            self._triples[triple] = None
+            self._subjects.add(subject)
+            if len(self._subjects) > limits.MAX_ITEMS:
+                raise limits.OverLimit(f"{limits.MAX_ITEMS:,} items")
+
+    def count_statement(self) -> None:
+        self._statements += 1
+        if self._statements > limits.MAX_STATEMENTS:
+            raise limits.OverLimit(f"{limits.MAX_STATEMENTS:,} statements")
+
+    def count_text(self, characters: int) -> None:
+        self._characters += characters
+        if self._characters > limits.MAX_TEXT_MB * limits.MB:
+            raise limits.OverLimit(f"{limits.MAX_TEXT_MB} MB of text in its values")
+
+    def finish(self) -> Extraction:
+        names = self._name_blanks()
+        triples = [
+            replace(
+                triple,
+                subject=names.get(triple.subject, triple.subject),
+                object=names.get(triple.object, triple.object) if triple.is_link else triple.object,
+            )
+            if triple.subject in names or triple.object in names
+            else triple
+            for triple in self._triples
+        ]
+        return Extraction(triples, list(self._warnings))
+
+    def _literal(self, subject: str, predicate: str, text: Text) -> Triple:
+        self.count_text(len(text.value))
+        datatype = "" if text.datatype == XSD + "string" else self._iri(text.datatype)
+        language = text.language.strip().lower().replace("_", "-")
+        if datatype or not _LANGUAGE.fullmatch(language):
+            language = ""
+        return Triple(subject, predicate, printable(text.value).strip(), False, datatype, language)
+
+    def _iri(self, iri: str) -> str:
+        if iri[:11].lower().startswith(("data:", "javascript:")):
+            return ""
+        # Measured first, so that a huge address is not tidied once for each statement about it.
+        if len(iri) < limits.MAX_IRI_BYTES:
+            iri = iris.tidy(iri)
+            if len(iri.encode()) < limits.MAX_IRI_BYTES:
+                return iri
+        self.warn(f"An address over the limit of {limits.MAX_IRI_BYTES:,} bytes was left out.")
+        return ""
+
+    def _name_blanks(self) -> dict[str, str]:
+        """Names each by its file and what identifies it, so that edits nearby do not rename it."""
+        facts: dict[str, list[Triple]] = defaultdict(list)
+        for triple in self._triples:
+            if triple.subject.startswith(BLANK):
+                facts[triple.subject].append(triple)
+            if triple.is_link and triple.object.startswith(BLANK):
+                facts.setdefault(triple.object, [])
+        names = {}
+        namesakes: Counter[str] = Counter()
+        for blank, said in facts.items():
+            named = any(fact.predicate in _IDENTIFYING and not fact.is_link for fact in said)
+            key = _digest(
+                *sorted(
+                    f"{fact.predicate} {fact.object}"
+                    for fact in said
+                    if not fact.object.startswith(BLANK)
+                    and (fact.predicate in _IDENTIFYING or not named)
+                )
+            )
+            namesakes[key] += 1
+            names[blank] = ANONYMOUS + _digest(self.path, key, str(namesakes[key]))
+        return names
+
+
+def printable(text: str) -> str:
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\f", "\n").replace("\v", "\n")
+    return unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text))
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:20]

@@ -1,0 +1,27 @@
+"""What one file may cost. docs/knowledge.md lists these."""
+
+from django.core.exceptions import ValidationError
+
+MB = 1024 * 1024
+
+MAX_ELEMENT_DEPTH = 500
+MAX_DATA_DEPTH = 100
+MAX_ELEMENTS = 1_000_000
+MAX_ITEMS = 100_000
+MAX_STATEMENTS = 1_000_000
+# Values overlap where properties are nested or shared, so a small file could yield a lot of text.
+MAX_TEXT_MB = 100
+MAX_UNPACKED_MB = 100
+MAX_PDF_PAGES = 10_000
+MAX_IRI_BYTES = 2000
+
+
+class OverLimit(ValidationError):
+    """Refuses the whole file, even where a lesser fault would only cost one block of it."""
+
+    def __init__(self, what: str, fix: str = "Split it into smaller files.") -> None:
+        super().__init__(f"The file is over the limit of {what}. {fix}")
+
+
+def too_deep(levels: int) -> OverLimit:
+    return OverLimit(f"{levels} levels of nesting", "Close what was left open, or flatten it.")
