@@ -33,6 +33,22 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Origin",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("path", models.CharField(max_length=1000, unique=True)),
+                ("url", models.TextField(db_index=True)),
+                ("base", models.TextField()),
+                ("sitemap", models.TextField(blank=True)),
+                ("fetched_at", models.DateTimeField(auto_now=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Policy",
             fields=[
                 (
