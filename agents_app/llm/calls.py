@@ -41,7 +41,9 @@ def as_plain_text(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
             name = json.dumps(names.get(message.tool_call_id, ""))
             # A page must not be able to end the result and go on as the user.
             result = message.content.replace("</tool_result", "<\\/tool_result")
-            plain.append(ChatMessage("user", f"<tool_result name={name}>\n{result}\n</tool_result>"))
+            plain.append(
+                ChatMessage("user", f"<tool_result name={name}>\n{result}\n</tool_result>")
+            )
         else:
             lines = [message.content, *map(_written, message.tool_calls)]
             plain.append(ChatMessage(message.role, "\n".join(filter(None, lines))))

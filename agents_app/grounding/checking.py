@@ -1,0 +1,33 @@
+"""Goes through an answer sentence by sentence."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from agents_app.grounding.claims import claims
+from agents_app.grounding.particulars import Wording
+from agents_app.grounding.support import Source, supporter
+from tools_app.base import Evidence
+
+
+@dataclass(frozen=True)
+class Grounded:
+    # With the markers that the model left out.
+    answer: str
+    # The numbers and names that no source contains, as the answer writes them.
+    unsupported: list[str]
+
+
+def ground(answer: str, evidence: Mapping[int, Evidence], known: str = "") -> Grounded:
+    """`known` is whatever else the model was told, such as the question and other tool results."""
+    sources = {n: Source(item) for n, item in evidence.items()}
+    texts = [f"{item.name}\n{item.source}\n{item.iri}\n{item.text}" for item in evidence.values()]
+    everything = Wording("\n".join([*texts, known]))
+    pieces, done = [], 0
+    unsupported: list[str] = []
+    for claim in claims(answer):
+        absent = everything.lacks(claim.text)
+        unsupported += absent
+        if not (claim.cited or absent) and (n := supporter(claim, sources)) is not None:
+            pieces += [answer[done : claim.end], f" [{n}]"]
+            done = claim.end
+    return Grounded("".join([*pieces, answer[done:]]), list(dict.fromkeys(unsupported)))
