@@ -1,5 +1,9 @@
+from datetime import datetime, timedelta
+from typing import Any
+
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 
 class Trace(models.Model):
@@ -18,6 +22,14 @@ class Trace(models.Model):
 
     def __str__(self) -> str:
         return self.trace_id
+
+    @property
+    def owner_name(self) -> str | None:
+        return self.owner.get_username() if self.owner else None
+
+    @staticmethod
+    def oldest_kept() -> datetime:
+        return timezone.now() - timedelta(days=min(settings.TRACE_DAYS, 36_500))
 
     @staticmethod
     def key_for(trace_id: str, owner_id: int | None) -> str:
@@ -39,3 +51,17 @@ class Span(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "span_id": self.span_id,
+            "parent_span_id": self.parent_span_id or None,
+            "name": self.name,
+            "kind": self.kind,
+            "start_ns": self.start_ns,
+            "end_ns": self.end_ns,
+            "status": self.status,
+            "status_message": self.status_message,
+            "attributes": self.attributes,
+            "events": self.events,
+        }

@@ -3,12 +3,11 @@
 import logging
 import time
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
-from django.utils import timezone
 from opentelemetry.sdk.trace import ReadableSpan
 from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 from opentelemetry.trace import format_span_id, format_trace_id
@@ -46,13 +45,9 @@ class DatabaseExporter(SpanExporter):
         return SpanExportResult.SUCCESS
 
 
-def oldest_kept() -> datetime:
-    return timezone.now() - timedelta(days=min(settings.TRACE_DAYS, 36_500))
-
-
 def prune() -> int:
     """Deletes some of the traces that are too old, and says how many."""
-    old = Trace.objects.filter(started_at__lt=oldest_kept())
+    old = Trace.objects.filter(started_at__lt=Trace.oldest_kept())
     keys = list(old.values_list("key", flat=True)[:PRUNE_TRACES])
     if keys:
         Trace.objects.filter(key__in=keys).delete()

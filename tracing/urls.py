@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from tracing import views
+
+urlpatterns = [
+    path("traces/", views.trace_list, name="traces"),
+    path("traces/<str:trace_id>/", views.trace_detail, name="trace"),
+]

@@ -1,0 +1,118 @@
+"""Finds stored traces for a reader: their own, or anyone's for a superuser or the operator."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.contrib.auth.models import AnonymousUser, User
+from django.db.models import Q, QuerySet
+from django.http import Http404
+
+from tracing import setup
+from tracing.models import Span, Trace
+
+# None is the operator, who runs commands on the machine.
+Reader = User | AnonymousUser | None
+
+QUESTION = "copilot_ld.question"
+
+
+@dataclass(frozen=True)
+class Summary:
+    trace_id: str
+    started_at: datetime
+    # A username, or None for the operator.
+    owner: str | None
+    name: str
+    question: str
+    duration_ms: float
+    status: str
+
+
+def readable(reader: Reader) -> QuerySet[Trace]:
+    """Newest first."""
+    setup.store_pending()
+    traces = Trace.objects.filter(started_at__gte=Trace.oldest_kept()).select_related("owner")
+    if reader is not None and not reader.is_superuser:
+        traces = traces.filter(owner__pk=reader.pk) if reader.is_authenticated else traces.none()
+    return traces.order_by("-started_at", "key")
+
+
+def sharing_id(reader: Reader, trace_id: str) -> list[Trace]:
+    """The readable traces with this id, oldest first. Several people may have sent one id."""
+    if not re.fullmatch(r"[0-9a-fA-F]{32}", trace_id):
+        return []
+    return list(readable(reader).filter(trace_id=trace_id.lower()).reverse())
+
+
+def find(reader: Reader, trace_id: str, owner: str | None = None) -> Trace:
+    """The first trace under this id, or that of `owner`: a username, or "" for the operator."""
+    for trace in sharing_id(reader, trace_id):
+        if owner in (None, trace.owner_name or ""):
+            return trace
+    raise Http404("There is no such trace. It may have been pruned.")
+
+
+def to_json(trace: Trace) -> dict[str, Any]:
+    return {
+        "trace_id": trace.trace_id,
+        "owner": trace.owner_name,
+        "spans": [span.to_json() for _, span in tree(trace)],
+    }
+
+
+def tree(trace: Trace) -> list[tuple[int, Span]]:
+    """Each span with its depth, parents before their children and siblings in order of start."""
+    spans = list(trace.spans.order_by("-start_ns", "end_ns"))
+    known = {span.span_id for span in spans}
+    children: dict[str, list[Span]] = defaultdict(list)
+    for span in spans:
+        children[span.parent_span_id if span.parent_span_id in known else ""].append(span)
+    ordered = []
+    waiting = [(0, span) for span in children.pop("", [])]
+    while waiting:
+        depth, span = waiting.pop()
+        ordered.append((depth, span))
+        waiting += [(depth + 1, child) for child in children.pop(span.span_id, [])]
+    return ordered
+
+
+def summaries(traces: Iterable[Trace]) -> list[Summary]:
+    spans: dict[Trace, list[Span]] = {trace: [] for trace in traces}
+    outermost = Q(kind="SERVER") | Q(attributes__has_key=QUESTION) | Q(name="process")
+    by_key = {trace.key: rows for trace, rows in spans.items()}
+    for span in Span.objects.filter(outermost, trace__in=list(by_key)).order_by("start_ns"):
+        by_key[span.trace_id].append(span)
+    return [summarise(trace, rows) for trace, rows in spans.items()]
+
+
+def summarise(trace: Trace, spans: list[Span]) -> Summary:
+    """`spans` are those of the trace, outermost first."""
+    main = main_span(spans)
+    nanoseconds = max((s.end_ns for s in spans), default=0) - min(
+        (s.start_ns for s in spans), default=0
+    )
+    return Summary(
+        trace_id=trace.trace_id,
+        started_at=trace.started_at,
+        owner=trace.owner_name,
+        name=main.name if main else "unfinished",
+        question=main.attributes.get(QUESTION, "") if main else "",
+        duration_ms=round(nanoseconds / 1e6, 3),
+        status=main.status if main else "UNSET",
+    )
+
+
+def main_span(spans: list[Span]) -> Span | None:
+    """The turn or the run, rather than the request around it."""
+    return next((span for span in spans if "http.route" not in span.attributes), None)
+
+
+def forget(trace_ids: Iterable[str], owner_id: int | None) -> None:
+    setup.store_pending()
+    keys = sorted({Trace.key_for(trace_id, owner_id) for trace_id in trace_ids})
+    for start in range(0, len(keys), 500):
+        Trace.objects.filter(key__in=keys[start : start + 500]).delete()
