@@ -1,8 +1,12 @@
 """The JSON API: every app's router behind one authentication."""
 
+from typing import Any
+
 from django.http import Http404, HttpRequest
 from ninja import NinjaAPI, errors
+from ninja.parser import Parser
 from ninja.security.http import HttpAuthBase
+from pydantic_core import from_json
 
 from copilot_ld import problems
 
@@ -18,12 +22,23 @@ class ApiKey(HttpAuthBase):
         return request.user.is_authenticated
 
 
+class StorableJson(Parser):
+    """Refuses the JSON that no database takes: NUL, half a surrogate pair, NaN."""
+
+    def parse_body(self, request: HttpRequest) -> Any:
+        text = request.body.decode("utf-8-sig")
+        if "\\u0000" in text.replace("\\\\", ""):
+            raise ValueError("it holds the NUL character")
+        return from_json(text, allow_inf_nan=False)
+
+
 api = NinjaAPI(
     title="Copilot-LD",
     version="1",
     description="Send an API key as `Authorization: Bearer <key>`. Errors are RFC 9457 problems.",
     urls_namespace="api",
     auth=ApiKey(),
+    parser=StorableJson(),
 )
 
 for kind in (Exception, Http404, errors.HttpError, errors.ValidationError):

@@ -1,24 +1,104 @@
 """The `copilot-ld` command, which is also `manage.py`."""
 
+import io
+import os
 import sys
+from typing import NoReturn
 
-from django.core.exceptions import ImproperlyConfigured, ValidationError
-from django.core.management import execute_from_command_line
+from django.core.exceptions import ImproperlyConfigured, PermissionDenied, ValidationError
+from django.core.management import ManagementUtility, get_commands, load_command_class
+from django.http import Http404
 
-from copilot_ld import startup
+from copilot_ld import outages, startup
+from copilot_ld.version import VERSION
+from tracing.ratelimit import TooManyRequests
 
-NEED_NO_DATABASE = {"check", "extract", "help", "makemigrations", "version"}
+APPS = {"copilot_ld", "conversations", "agents_app", "tools_app", "knowledge", "tracing"}
+FROM_DJANGO = {"changepassword", "createsuperuser"}
+# `doctor` opens the database itself, so that it can report one that does not open.
+NEED_NO_DATABASE = {"check", "doctor", "extract", "makemigrations", "teams_manifest"}
+HELP = {"-h", "--help"}
 
 
 def main() -> None:
-    command = sys.argv[1] if len(sys.argv) > 1 else "help"
+    # JSON and N-Triples are UTF-8, whatever the locale says about a pipe.
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
-        if command in NEED_NO_DATABASE or {"-h", "--help", "--version"} & set(sys.argv):
-            startup.load_django()
-        else:
+        _run(sys.argv[1:] or ["help"])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("\nInterrupted.", file=sys.stderr)
+        sys.exit(130)
+    except BrokenPipeError:
+        # Whoever reads our output, such as `head`, has had enough.
+        _leave(141)
+    except Exception as error:
+        message = _message(error)
+        if message is None or "--traceback" in sys.argv:
+            raise
+        print(message, file=sys.stderr)
+        _leave(1)
+
+
+def our_commands() -> list[str]:
+    return sorted(name for name, app in get_commands().items() if app in APPS)
+
+
+def _run(arguments: list[str]) -> None:
+    name = arguments[0]
+    if name in ("version", "--version"):
+        print(VERSION)
+        return
+    _check_text(arguments)
+    startup.load_django()
+    utility = ManagementUtility()
+    if name in HELP or arguments == ["help"]:
+        print(_overview())
+    elif name == "help":
+        utility.execute()
+    else:
+        # An unknown name ends here, before a home folder is made for it.
+        command = utility.fetch_command(name)
+        if name not in NEED_NO_DATABASE and not HELP & set(arguments):
             startup.start()
-        execute_from_command_line(sys.argv)
-    except ValidationError as error:
-        sys.exit("\n".join(error.messages))
-    except ImproperlyConfigured as error:
-        sys.exit(str(error))
+        if name in our_commands():
+            # Django's checks look for mistakes in our code, and load every view to do so.
+            command.requires_system_checks = []
+        command.run_from_argv(sys.argv)
+
+
+def _check_text(arguments: list[str]) -> None:
+    for argument in arguments:
+        try:
+            argument.encode()
+        except UnicodeEncodeError:
+            raise ValidationError(
+                f"The argument {argument!a} is not valid text. Set the terminal to UTF-8."
+            ) from None
+
+
+def _overview() -> str:
+    program = startup.program()
+    lines = [f"usage: {program} COMMAND [options]", ""]
+    for name in [*our_commands(), *sorted(FROM_DJANGO)]:
+        summary = load_command_class(get_commands()[name], name).help.partition(". ")[0]
+        lines.append(f"  {name:<17}{summary.rstrip('.')}")
+    return "\n".join([*lines, "", f"`{program} help COMMAND` shows a command's options."])
+
+
+def _message(error: Exception) -> str | None:
+    if isinstance(error, ValidationError):
+        return "\n".join(error.messages)
+    if isinstance(error, ImproperlyConfigured | PermissionDenied | Http404 | TooManyRequests):
+        return str(error)
+    return outages.advice(error)
+
+
+def _leave(status: int) -> NoReturn:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python would try again on exit, and print a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)

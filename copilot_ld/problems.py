@@ -1,6 +1,7 @@
 """The one place where errors become `application/problem+json` (RFC 9457)."""
 
 import logging
+import sys
 from http import HTTPStatus
 from typing import Any
 
@@ -59,6 +60,8 @@ def explain(error: Exception) -> HttpResponse | None:
             return unauthorized()
         case RequestDataTooBig() | ninja.HttpError(__cause__=RequestDataTooBig()):
             return problem(413, "The request's body is too large.")
+        case ninja.HttpError(__cause__=ValueError() as cause):
+            return problem(error.status_code, f"{error.message}: {cause}")
         case ninja.HttpError():
             return problem(error.status_code, error.message)
         case Http404():
@@ -90,7 +93,13 @@ def handle(request: HttpRequest, error: Any) -> HttpResponse:
 
 
 class ProblemMiddleware(MiddlewareMixin):
-    """Covers the one error that Ninja answers without raising anything."""
+    """Covers what goes wrong before an API handler is reached."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        # PostgreSQL can neither store nor compare it.
+        if "\0" in request.path_info or "%00" in request.META.get("QUERY_STRING", ""):
+            return problem(400, "An address may not hold the NUL character.")
+        return None
 
     def process_response(
         self, request: HttpRequest, response: HttpResponseBase
@@ -118,5 +127,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     if is_api(request):
+        # An outage met in a middleware arrives here, and Django does not pass the error on.
+        if (error := sys.exception()) and outages.advice(error):
+            return problem(503, UNAVAILABLE)
         return problem(500, "Something went wrong on the server. Its log has the details.")
     return defaults.server_error(request)

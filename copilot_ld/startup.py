@@ -4,16 +4,22 @@ import os
 import secrets
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import django
 from django.apps import apps
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 SETTINGS_MODULE = "copilot_ld.settings"
+# Any number that no other advisory lock in the database uses.
+MIGRATION_LOCK = 0x636C645F6D6967
 
 
 def load_django() -> None:
@@ -24,17 +30,19 @@ def load_django() -> None:
 
 def start() -> None:
     """Loads Django, creating the secret key and the database where they are missing."""
-    from django.conf import settings
-
     load_django()
-    settings.DATA_DIR.mkdir(parents=True, exist_ok=True)
+    try:
+        settings.DATA_DIR.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        raise ImproperlyConfigured(
+            f"A file is in the way of the folder {settings.DATA_DIR}. "
+            "Move it, or set COPILOT_LD_HOME to another folder."
+        ) from None
     with FileLock(settings.DATA_DIR / "setup.lock"):
-        if not os.environ.get("COPILOT_LD_SECRET_KEY"):
-            if not settings.SECRET_KEY_FILE.exists():
-                settings.SECRET_KEY_FILE.touch(mode=0o600)
-                settings.SECRET_KEY_FILE.write_text(secrets.token_urlsafe(50))
-            settings.SECRET_KEY = settings.SECRET_KEY_FILE.read_text().strip()
-        _migrate()
+        if not os.environ.get("COPILOT_LD_SECRET_KEY", "").strip():
+            settings.SECRET_KEY = _secret_key(settings.DATA_DIR / "secret-key")
+        with _database_to_ourselves():
+            _migrate()
 
 
 def program() -> str:
@@ -47,9 +55,44 @@ def program() -> str:
     return shlex.join([str(python), sys.argv[0]])
 
 
+def _secret_key(file: Path) -> str:
+    if not file.exists() or not file.read_text().strip():
+        file.touch(mode=0o600)
+        file.write_text(secrets.token_urlsafe(50))
+    return file.read_text().strip()
+
+
+@contextmanager
+def _database_to_ourselves() -> Iterator[None]:
+    """Machines that start together must not all migrate one PostgreSQL database."""
+    if connection.vendor != "postgresql":
+        file = Path(connection.settings_dict["NAME"])
+        if not file.exists():
+            # It holds conversations and restricted knowledge.
+            file.touch(mode=0o600)
+        yield
+        return
+    import psycopg
+
+    # Not from the pool, which would report a wrong password as a timeout.
+    with connection.wrap_database_errors:
+        own = psycopg.connect(**connection.get_connection_params(), autocommit=True)
+    with own:
+        own.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        yield
+
+
 def _migrate() -> None:
     executor = MigrationExecutor(connection)
-    if not executor.loader.applied_migrations:
+    loader = executor.loader
+    if not loader.applied_migrations:
         print(f"Creating a new database in {connection.settings_dict['NAME']}", file=sys.stderr)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if any(
+        app in loader.migrated_apps and (app, name) not in loader.disk_migrations
+        for app, name in loader.applied_migrations
+    ):
+        raise ImproperlyConfigured(
+            "A newer version of Copilot-LD has used this database. Upgrade, or restore a backup."
+        )
+    if executor.migration_plan(loader.graph.leaf_nodes()):
         call_command("migrate", verbosity=0, interactive=False)

@@ -3,6 +3,7 @@ from django.contrib.auth.models import Group, User
 
 from tests.support.home import Home
 from tracing import ratelimit
+from tracing.setup import flush
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +21,9 @@ def home(transactional_db, settings, tmp_path):
     default = settings.STORAGES["default"]
     options = {**default["OPTIONS"], "location": folder / "data" / "knowledge"}
     settings.STORAGES = {**settings.STORAGES, "default": {**default, "OPTIONS": options}}
-    return Home(folder)
+    yield Home(folder)
+    # Or a late batch of spans would land in the next test's database.
+    flush()
 
 
 @pytest.fixture

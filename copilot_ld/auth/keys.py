@@ -18,10 +18,16 @@ LAST_USED_PRECISION = timedelta(minutes=10)
 
 def create_key(user: User, name: str = "") -> str:
     """The new key itself, which can never be read again."""
-    secret = f"cld_{secrets.token_hex(24)}"
-    key = ApiKey(user=user, name=name, prefix=secret[:PREFIX_LENGTH], digest=_digest(secret))
+    key = ApiKey(user=user, name=name)
+    secret = fill_in(key)
     key.full_clean()
     key.save()
+    return secret
+
+
+def fill_in(key: ApiKey) -> str:
+    secret = f"cld_{secrets.token_hex(24)}"
+    key.prefix, key.digest = secret[:PREFIX_LENGTH], _digest(secret)
     return secret
 
 

@@ -43,6 +43,6 @@ def revoke_key(request: HttpRequest, key_id: int) -> HttpResponse:
 
 
 class ChangePassword(SuccessMessageMixin, PasswordChangeView):  # type: ignore[type-arg]
-    template_name = "copilot_ld/password.html"
-    success_url = reverse_lazy("api-keys")
+    template_name = "site/password.html"
+    success_url = reverse_lazy("chat")
     success_message = "Your password has been changed."

@@ -12,6 +12,9 @@ class ApiKey(models.Model):
     created = models.DateTimeField(auto_now_add=True)
     last_used = models.DateTimeField(null=True, editable=False)
 
+    # Set on a key that was just made, to show it once.
+    secret = ""
+
     class Meta:
         verbose_name = "API key"
         ordering = ["-created", "-pk"]

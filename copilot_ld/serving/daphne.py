@@ -11,6 +11,7 @@ from django.core.exceptions import ValidationError
 from twisted.internet.defer import Deferred
 
 from copilot_ld.serving import probes
+from copilot_ld.serving.bodies import BoundedFactory
 from copilot_ld.serving.routes import application
 
 logger = logging.getLogger(__name__)
@@ -26,6 +27,8 @@ class ChatServer(Server):  # type: ignore[misc]
         self.listening_ports: list[Any] = []
 
     def listen_success(self, port: Any) -> None:
+        # Daphne has no option for this, and no connection has been accepted yet.
+        port.factory = BoundedFactory(self)
         self.listening_ports.append(port)
         self.starting = twisted_loop.create_task(self._start(port.getHost().port))
 

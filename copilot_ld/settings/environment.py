@@ -10,7 +10,10 @@ from dotenv import load_dotenv
 HOME = Path(os.environ.get("COPILOT_LD_HOME") or ".").expanduser().resolve()
 DATA_DIR = HOME / "data"
 
-load_dotenv(HOME / ".env", encoding="utf-8-sig")
+try:
+    load_dotenv(HOME / ".env", encoding="utf-8-sig")
+except ValueError:
+    raise ImproperlyConfigured(f"{HOME / '.env'} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def text(name: str, default: str = "") -> str:

@@ -5,7 +5,6 @@ from urllib.parse import urlsplit
 
 from . import environment as env
 
-SECRET_KEY_FILE = env.DATA_DIR / "secret-key"
 # Commands that touch no home keep the random one; `startup.start` puts the file's in its place.
 SECRET_KEY = env.text("COPILOT_LD_SECRET_KEY") or secrets.token_urlsafe(50)
 
@@ -27,7 +26,7 @@ if BEHIND_PROXY:
 
 # Other sites call with a key. Cookies are never allowed across origins.
 CORS_ALLOWED_ORIGINS = [
-    env.origin("COPILOT_LD_CORS_ORIGINS", each) if each.lower().startswith("http") else each
+    each.rstrip("/") if "-extension://" in each else env.origin("COPILOT_LD_CORS_ORIGINS", each)
     for each in env.text("COPILOT_LD_CORS_ORIGINS").replace(",", " ").split()
 ]
 CORS_URLS_REGEX = r"^/(api/)?v1/"

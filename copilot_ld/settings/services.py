@@ -1,25 +1,66 @@
 """Where data lives: embedded by default, or on the servers that variables name."""
 
+from importlib.util import find_spec
 from typing import Any
+
+import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
 
 from . import environment as env
 
-CHROMA_URL = env.text("CHROMA_URL")
-REDIS_URL = env.text("REDIS_URL")
-BUCKET = env.text("COPILOT_LD_BUCKET")
+CHROMA_URL = env.url("CHROMA_URL", "http://127.0.0.1:8001", "http", "https")
+REDIS_URL = env.url("REDIS_URL", "redis://127.0.0.1:6379/0", "redis", "rediss")
+BUCKET = env.text("COPILOT_LD_BUCKET").removeprefix("s3://").rstrip("/")
+if "/" in BUCKET:
+    raise ImproperlyConfigured(f"COPILOT_LD_BUCKET is {BUCKET!r}. Give the bucket's name alone.")
+KNOWLEDGE_IN_BUCKET = (
+    bool(BUCKET) and env.choice("COPILOT_LD_KNOWLEDGE_STORAGE", "bucket", "folder") == "bucket"
+)
 
-DATABASES: dict[str, Any] = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": env.DATA_DIR / "db.sqlite3",
-        "CONN_MAX_AGE": None,
-        "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL",
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
-        },
+
+def _need(variable: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise ImproperlyConfigured(
+            f"{variable} needs more packages. Install Copilot-LD with its [scale] extra."
+        )
+
+
+def _postgresql(url: str) -> dict[str, Any]:
+    try:
+        database = dict(dj_database_url.parse(url, conn_health_checks=True))
+    except ValueError:
+        database = {}
+    if database.get("ENGINE") != "django.db.backends.postgresql" or not database["NAME"]:
+        raise ImproperlyConfigured(
+            "DATABASE_URL is not a PostgreSQL address. Write it like "
+            "postgresql://user:password@host/name, with special characters percent-encoded."
+        )
+    _need("DATABASE_URL", "psycopg", "psycopg_pool")
+    pool = {
+        "min_size": 1,
+        "max_size": env.number("COPILOT_LD_DATABASE_CONNECTIONS", 20, minimum=4),
+        "timeout": 10,
+        # Giving up early lets the next request try again, where the pool would back off for minutes.
+        "reconnect_timeout": 2,
     }
+    options: Any = database.get("OPTIONS", {})
+    return {**database, "OPTIONS": {"connect_timeout": 5, **options, "pool": pool}}
+
+
+_SQLITE = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": env.DATA_DIR / "db.sqlite3",
+    "CONN_MAX_AGE": None,
+    "OPTIONS": {
+        "init_command": "PRAGMA journal_mode=WAL",
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+    },
 }
+DATABASES: dict[str, Any] = {
+    "default": _postgresql(env.text("DATABASE_URL")) if env.text("DATABASE_URL") else _SQLITE
+}
+
 STORAGES: dict[str, Any] = {
     "default": {
         "BACKEND": "django.core.files.storage.FileSystemStorage",
@@ -27,3 +68,20 @@ STORAGES: dict[str, Any] = {
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if KNOWLEDGE_IN_BUCKET:
+    STORAGES["default"] = {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {"bucket_name": BUCKET, "location": "knowledge"},
+    }
+
+CHANNEL_LAYERS: dict[str, Any] = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+if REDIS_URL:
+    _need("REDIS_URL", "channels_redis", "celery")
+    CHANNEL_LAYERS["default"] = {
+        "BACKEND": "channels_redis.core.RedisChannelLayer",
+        "CONFIG": {
+            # The layer blocks on Redis for five seconds at a time, so reads must wait longer.
+            "hosts": [{"address": REDIS_URL, "socket_connect_timeout": 2, "socket_timeout": 15}],
+            "prefix": "copilot-ld",
+        },
+    }

@@ -1,0 +1,52 @@
+"""Runs every app's `health` module for `doctor`. One failing check never hides the others."""
+
+from collections.abc import Callable, Iterator
+from importlib import import_module
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured, ValidationError
+from django.db import connection
+
+from copilot_ld import health, outages, startup
+from knowledge.checkup import Finding
+
+APPS = {"Knowledge": "knowledge", "Model": "agents_app", "Tools": "tools_app"}
+
+
+def all_findings() -> Iterator[Finding]:
+    database = list(_guarded("Database", _database))
+    yield from database
+    for subject, check in health.CHECKS.items():
+        yield from _guarded(subject, check)
+    if not all(finding.ok for finding in database):
+        yield Finding(", ".join(APPS), False, "not checked until the database works.")
+        return
+    for subject, app in APPS.items():
+        yield from _guarded(subject, import_module(f"{app}.health").findings)
+
+
+def _database() -> Iterator[Finding]:
+    startup.start()
+    name = connection.settings_dict["NAME"]
+    if connection.vendor == "postgresql":
+        yield Finding("Database", True, f"PostgreSQL, database {name}")
+        if not settings.CHROMA_URL:
+            yield Finding("Vectors", True, "embedded; set CHROMA_URL to serve from more machines")
+        return
+    with connection.cursor() as cursor:
+        (verdict,) = cursor.execute("PRAGMA quick_check(1)").fetchone()
+    if verdict == "ok":
+        yield Finding("Database", True, f"SQLite, {name}")
+    else:
+        yield Finding("Database", False, f"{name} is damaged. Restore it from a backup.")
+
+
+def _guarded(subject: str, check: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
+    try:
+        yield from check()
+    except ValidationError as error:
+        yield Finding(subject, False, " ".join(error.messages))
+    except ImproperlyConfigured as error:
+        yield Finding(subject, False, str(error))
+    except Exception as error:
+        yield Finding(subject, False, outages.advice(error) or f"the check failed: {error!r}")

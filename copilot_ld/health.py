@@ -1,0 +1,69 @@
+"""What `doctor` checks about this machine and the services that variables name."""
+
+import os
+import shutil
+import tempfile
+import uuid
+from collections.abc import Iterator
+
+from django.conf import settings
+from django.core import checks
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import connection
+
+from knowledge.checkup import Finding
+
+LOW_DISK_BYTES = 200 * 2**20
+
+
+def home() -> Iterator[Finding]:
+    tempfile.TemporaryFile(dir=settings.DATA_DIR).close()
+    free = shutil.disk_usage(settings.DATA_DIR).free
+    if free < LOW_DISK_BYTES:
+        yield Finding("Home", False, f"{free // 2**20} MB left in {settings.HOME}. Free some space.")
+    else:
+        yield Finding("Home", True, f"{settings.HOME}, {free / 2**30:.1f} GB free")
+
+
+def site() -> Iterator[Finding]:
+    if settings.BEHIND_PROXY:
+        faults = checks.run_checks(include_deployment_checks=True, tags=[checks.Tags.security])
+        detail = " ".join(fault.msg for fault in faults) or settings.PUBLIC_URL
+        yield Finding("Address", not faults, detail)
+    else:
+        yield Finding("Address", True, settings.PUBLIC_URL or "this machine only")
+    shared = connection.vendor == "postgresql" and settings.REDIS_URL
+    if shared and not os.environ.get("COPILOT_LD_SECRET_KEY", "").strip():
+        advice = "Set one COPILOT_LD_SECRET_KEY on all machines, or sign-ins hold on only one."
+        yield Finding("Secret key", False, advice)
+
+
+def redis() -> Iterator[Finding]:
+    if settings.REDIS_URL:
+        from redis import Redis
+
+        with Redis.from_url(settings.REDIS_URL, socket_timeout=5) as client:
+            client.ping()
+        yield Finding("Redis", True, "answers")
+
+
+def bucket() -> Iterator[Finding]:
+    if not settings.BUCKET:
+        return
+    from storages.backends.s3 import S3Storage
+
+    storage = S3Storage(bucket_name=settings.BUCKET)
+    storage.delete(storage.save(f"doctor-{uuid.uuid4().hex}", ContentFile(b"")))
+    yield Finding("Bucket", True, f"{settings.BUCKET} can be written")
+    folder = settings.DATA_DIR / "knowledge"
+    if settings.KNOWLEDGE_IN_BUCKET and any(folder.glob("*")) and not any(default_storage.listdir("")):
+        yield Finding(
+            "Bucket",
+            False,
+            f"knowledge is read from the bucket, which has none, and not from {folder}. "
+            "Copy it there with `add`, or set COPILOT_LD_KNOWLEDGE_STORAGE=folder.",
+        )
+
+
+CHECKS = {"Home": home, "Address": site, "Redis": redis, "Bucket": bucket}

@@ -1,0 +1,65 @@
+"""Refuses an oversized body as it arrives. Daphne alone would store all of it first."""
+
+from typing import Any
+
+from daphne.http_protocol import HTTPFactory, WebRequest
+from django.conf import settings
+from twisted.internet import reactor
+
+from copilot_ld.problems import problem
+
+UPLOAD_PATHS = (b"/admin/", b"/api/v1/sources/")
+# A client that is still sending would lose our answer if we hung up at once.
+LINGER_SECONDS = 5
+
+
+class BoundedRequest(WebRequest):  # type: ignore[misc]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # Django parses forms, so Twisted need not do it too, in memory and before any sign-in.
+        super().__init__(*args, parsePOSTFormSubmission=False, **kwargs)
+        self.received = 0
+        self.refused = False
+
+    def gotLength(self, length: int | None) -> None:
+        path = self.channel._path
+        uploading = path.startswith(UPLOAD_PATHS) and not path.startswith(b"/admin/login/")
+        self.limit = (
+            settings.MAX_UPLOAD_BYTES if uploading else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        )
+        self.variable = " (COPILOT_LD_MAX_UPLOAD_MB)" if uploading else ""
+        super().gotLength(length)
+        if length is not None and length > self.limit:
+            # Or Twisted would now invite the client to go on.
+            self.requestHeaders.removeHeader(b"Expect")
+            self._refuse()
+
+    def handleContentChunk(self, data: bytes) -> None:
+        self.received += len(data)
+        if self.received > self.limit:
+            self._refuse()
+        if not self.refused:
+            super().handleContentChunk(data)
+
+    def requestReceived(self, *request_line: bytes) -> None:
+        if self.refused:
+            self.transport.loseConnection()
+        else:
+            super().requestReceived(*request_line)
+
+    def _refuse(self) -> None:
+        if self.refused:
+            return
+        self.refused = True
+        limit = f"{self.limit // 2**20} MB{self.variable}"
+        response = problem(413, f"The request's body is larger than the limit of {limit}.")
+        response["Content-Length"] = len(response.content)
+        response["Connection"] = "close"
+        self.transport.write(b"HTTP/1.1 413 Content Too Large\r\n" + response.serialize())
+        reactor.callLater(LINGER_SECONDS, self.transport.loseConnection)  # type: ignore[attr-defined]
+
+
+class BoundedFactory(HTTPFactory):  # type: ignore[misc]
+    def buildProtocol(self, address: Any) -> Any:
+        protocol = super().buildProtocol(address)
+        protocol.requestFactory = BoundedRequest
+        return protocol
