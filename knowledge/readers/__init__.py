@@ -16,6 +16,12 @@ VERSION = 1
 # Each extension's module, imported at first use.
 _READERS = {
     **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
+    **dict.fromkeys([".md", ".markdown"], "markdown"),
+    **dict.fromkeys([".ttl", ".nt"], "turtle"),
+    ".jsonld": "jsonld",
+    ".txt": "text",
+    ".pdf": "pdf",
+    ".docx": "word",
 }
 EXTENSIONS = tuple(_READERS)
 
@@ -36,6 +42,8 @@ def read(path: str, content: bytes, *, selector: str = "", base: str = "") -> Ex
         reader.read(content, out, selector)
     else:
         reader.read(content, out)
+    if not len(out):
+        out.warn("The file gave nothing: no markup and no text were found in it.")
     return out.finish()
 
 

@@ -65,6 +65,11 @@ class Collector:
             if len(self._subjects) > limits.MAX_ITEMS:
                 raise limits.OverLimit(f"{limits.MAX_ITEMS:,} items")
 
+    def lines(self) -> set[str]:
+        """Each line of each value so far."""
+        values = (triple.object for triple in self._triples if not triple.is_link)
+        return {line for value in values for line in value.split("\n")}
+
     def count_statement(self) -> None:
         self._statements += 1
         if self._statements > limits.MAX_STATEMENTS:

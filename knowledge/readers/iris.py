@@ -3,7 +3,20 @@
 import re
 from urllib.parse import quote, urljoin
 
-from knowledge.triples import SCHEMA
+from knowledge.triples import SCHEMA, XSD
+
+# Pages use these without declaring them.
+PREFIXES = {
+    "schema": SCHEMA,
+    "dc": "http://purl.org/dc/terms/",
+    "dcterms": "http://purl.org/dc/terms/",
+    "foaf": "http://xmlns.com/foaf/0.1/",
+    "owl": "http://www.w3.org/2002/07/owl#",
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
+    "skos": "http://www.w3.org/2004/02/skos/core#",
+    "xsd": XSD,
+}
 
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
 _SCHEMA_SPELLING = re.compile(r"(?:https?:)?(?://)?(?:www\.)?schema\.org(?:/+#?|$)", re.I)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from graphlib import CycleError, TopologicalSorter
 from urllib.parse import urldefrag
 
 from bs4 import Tag
@@ -40,6 +41,7 @@ class _Reader:
         # Items whose properties are yet to be read, each with its vocabulary.
         self.waiting: deque[tuple[Tag, str]] = deque()
         self.referenced: dict[str, list[Tag]] = {}
+        self.nesting: TopologicalSorter[int] = TopologicalSorter()
 
     def read(self) -> None:
         items = [tag for tag in self.page.elements if _is_item(tag) and self.page.is_selected(tag)]
@@ -48,6 +50,10 @@ class _Reader:
             self._subject(item, vocabulary="")
             while self.waiting:
                 self._read_item(*self.waiting.popleft())
+        try:
+            self.nesting.prepare()
+        except CycleError:
+            self.out.warn("An item contains itself through itemref. Each item was read once.")
         if any("itemtype" in tag.attrs and not _is_item(tag) for tag in self.page.elements):
             self.out.warn("An element has itemtype without itemscope, so it is no item. Add it.")
 
@@ -95,8 +101,8 @@ class _Reader:
             for tag in self.referenced[name]:
                 self.out.count_statement()
                 found[id(tag)] = tag
-        if found.pop(id(item), None) is not None:
-            self.out.warn("An item contains itself through itemref. The cycle was cut.")
+        self.nesting.add(id(item), *(key for key, tag in found.items() if _is_item(tag)))
+        found.pop(id(item), None)
         return list(found.values())
 
     def _predicates(self, tag: Tag, attribute: str, vocabulary: str) -> list[str]:
