@@ -1,6 +1,7 @@
 """Runs every app's `health` module for `doctor`. One failing check never hides the others."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from importlib import import_module
 
 from django.conf import settings
@@ -22,7 +23,11 @@ def all_findings() -> Iterator[Finding]:
         yield Finding(", ".join(APPS), False, "not checked until the database works.")
         return
     for subject, app in APPS.items():
-        yield from _guarded(subject, import_module(f"{app}.health").findings)
+        yield from _guarded(subject, partial(_findings_of, app))
+
+
+def _findings_of(app: str) -> Iterator[Finding]:
+    yield from import_module(f"{app}.health").findings()
 
 
 def _database() -> Iterator[Finding]:
@@ -30,8 +35,6 @@ def _database() -> Iterator[Finding]:
     name = connection.settings_dict["NAME"]
     if connection.vendor == "postgresql":
         yield Finding("Database", True, f"PostgreSQL, database {name}")
-        if not settings.CHROMA_URL:
-            yield Finding("Vectors", True, "embedded; set CHROMA_URL to serve from more machines")
         return
     with connection.cursor() as cursor:
         (verdict,) = cursor.execute("PRAGMA quick_check(1)").fetchone()

@@ -21,7 +21,9 @@ def home() -> Iterator[Finding]:
     tempfile.TemporaryFile(dir=settings.DATA_DIR).close()
     free = shutil.disk_usage(settings.DATA_DIR).free
     if free < LOW_DISK_BYTES:
-        yield Finding("Home", False, f"{free // 2**20} MB left in {settings.HOME}. Free some space.")
+        yield Finding(
+            "Home", False, f"{free // 2**20} MB left in {settings.HOME}. Free some space."
+        )
     else:
         yield Finding("Home", True, f"{settings.HOME}, {free / 2**30:.1f} GB free")
 
@@ -57,7 +59,11 @@ def bucket() -> Iterator[Finding]:
     storage.delete(storage.save(f"doctor-{uuid.uuid4().hex}", ContentFile(b"")))
     yield Finding("Bucket", True, f"{settings.BUCKET} can be written")
     folder = settings.DATA_DIR / "knowledge"
-    if settings.KNOWLEDGE_IN_BUCKET and any(folder.glob("*")) and not any(default_storage.listdir("")):
+    if (
+        settings.KNOWLEDGE_IN_BUCKET
+        and any(folder.glob("*"))
+        and not any(default_storage.listdir(""))
+    ):
         yield Finding(
             "Bucket",
             False,

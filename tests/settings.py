@@ -9,11 +9,14 @@ OURS = ("COPILOT_LD_", "OPENAI_", "OTEL_", "AWS_", "DATABASE_URL", "CHROMA_URL",
 for name in [name for name in os.environ if name.startswith(OURS)]:
     del os.environ[name]
 os.environ["COPILOT_LD_HOME"] = tempfile.mkdtemp(prefix="copilot-ld-tests-")
+# No test may look for cloud credentials.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 atexit.register(shutil.rmtree, os.environ["COPILOT_LD_HOME"], ignore_errors=True)
 
 from copilot_ld.settings import *  # noqa: E402, F403
-from copilot_ld.settings import ALLOWED_HOSTS, DATABASES, HOME  # noqa: E402
+from copilot_ld.settings import ALLOWED_HOSTS, DATA_DIR, DATABASES, HOME  # noqa: E402
 
+DATA_DIR.mkdir()
 SECRET_KEY = "only-for-tests"
 ALLOWED_HOSTS = [*ALLOWED_HOSTS, "testserver"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

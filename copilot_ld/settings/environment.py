@@ -1,19 +1,34 @@
 """Reads variables from the environment and from the home folder's `.env`."""
 
 import os
+from io import StringIO
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from dotenv import load_dotenv
+from dotenv.parser import parse_stream
 
 HOME = Path(os.environ.get("COPILOT_LD_HOME") or ".").expanduser().resolve()
 DATA_DIR = HOME / "data"
 
-try:
-    load_dotenv(HOME / ".env", encoding="utf-8-sig")
-except ValueError:
-    raise ImproperlyConfigured(f"{HOME / '.env'} is not UTF-8 text. Save it as UTF-8.") from None
+
+def _load(file: Path) -> None:
+    try:
+        content = file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise ImproperlyConfigured(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+    # The library skips such lines, and a setting that silently does nothing is hard to find.
+    for entry in parse_stream(StringIO(content)):
+        if entry.error or (entry.key and entry.value is None) or "\0" in entry.original.string:
+            raise ImproperlyConfigured(
+                f"Cannot read {file} from line {entry.original.line}. Write NAME=value."
+            )
+    load_dotenv(stream=StringIO(content))
+
+
+if (HOME / ".env").is_file():
+    _load(HOME / ".env")
 
 
 def text(name: str, default: str = "") -> str:
