@@ -2,8 +2,12 @@ import pytest
 from django.contrib.auth.models import Group, User
 
 from tests.support.home import Home
+from tests.support.scripted_model import model
+from tests.support.server import server
 from tracing import ratelimit
 from tracing.setup import flush
+
+__all__ = ["model", "server"]
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,8 @@ import os
 import shutil
 import tempfile
 
-OURS = ("COPILOT_LD_", "OPENAI_", "OTEL_", "AWS_", "DATABASE_URL", "CHROMA_URL", "REDIS_URL")
+OURS = ("COPILOT_LD_", "COPILOT_PROVIDER_", "COPILOT_GITHUB_", "OPENAI_", "OTEL_", "AWS_")
+OURS += ("DATABASE_URL", "CHROMA_URL", "REDIS_URL")
 for name in [name for name in os.environ if name.startswith(OURS)]:
     del os.environ[name]
 os.environ["COPILOT_LD_HOME"] = tempfile.mkdtemp(prefix="copilot-ld-tests-")

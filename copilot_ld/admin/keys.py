@@ -60,4 +60,4 @@ class ApiKeyAdmin(admin.ModelAdmin[ApiKey]):
     ) -> HttpResponse:
         # A page and not a message, since messages travel in cookies.
         context = {**self.admin_site.each_context(request), "title": "New API key", "key": obj}
-        return render(request, "copilot_ld/new_key.html", context)
+        return render(request, "account/new_key.html", context)

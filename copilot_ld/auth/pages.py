@@ -31,7 +31,7 @@ def api_keys(request: HttpRequest) -> HttpResponse:
         secret = create_key(user, form.cleaned_data["name"])
         form = KeyForm()
     context = {"form": form, "secret": secret, "keys": ApiKey.objects.filter(user=user)}
-    return render(request, "copilot_ld/keys.html", context)
+    return render(request, "account/keys.html", context)
 
 
 @require_POST
