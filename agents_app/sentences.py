@@ -17,7 +17,8 @@ a about above after again against all also although am among an and another any 
 are as at be because been before being below between both but by can could d did do does doing
 during each either else every for from further had has have having he her here hers him his how
 however i if in into is it its itself just ll m many may me might more most much must my neither no
-nor not of off on once only onto or other our ours out over own per please re s same shall she should
+nor not of off on once only onto or other our ours out over own per please re s same shall she
+should
 since so some someone something such t than that the their theirs them then there these they this
 those though through thus to too under until up upon us ve very via was we were what when where
 whether which while who whom whose why will with within without would yes yet you your yours

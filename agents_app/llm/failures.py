@@ -18,10 +18,18 @@ TOO_LONG = re.compile(
     re.IGNORECASE,
 )
 NO_TOOLS = re.compile(
-    r"(not support|unsupported|requires?).{0,40}\b(tools?|function)|\btool.{0,30}(requires|support)",
+    r"(not support|unsupported|requires?).{0,40}\b(tools?|function)"
+    r"|\btool.{0,30}(requires|support)",
     re.IGNORECASE,
 )
 KEY_LIKE = re.compile(r"\b(sk-|gh[opsu]_|github_pat_|Bearer )[\w*.-]+")
+# By the reason that a reply gives for its end.
+UNFINISHED = {
+    "length": "The model ran out of room for its reply. Ask for less, or raise "
+    "COPILOT_LD_CONTEXT_TOKENS if its context window is larger.",
+    "content_filter": "The model server's content filter stopped the answer. Try other words.",
+    "error": "The model server failed while answering. Try again.",
+}
 
 
 def explanation(body: object) -> str:

@@ -31,9 +31,10 @@ class OpenAICerebrum:
         self.model: str = model or settings.MODEL
         if not self.model:
             raise ImproperlyConfigured("No chat model is named. Set COPILOT_LD_MODEL.")
-        self.endpoint = Endpoint(
-            base_url or settings.OPENAI_BASE_URL, api_key or settings.OPENAI_API_KEY
-        )
+        url = base_url or settings.OPENAI_BASE_URL
+        # OPENAI_API_KEY is for the server in OPENAI_BASE_URL, and goes to no other.
+        is_usual = url.rstrip("/") == settings.OPENAI_BASE_URL.rstrip("/")
+        self.endpoint = Endpoint(url, api_key or (settings.OPENAI_API_KEY if is_usual else ""))
         self._client: AsyncOpenAI | None = None
         self._loop: asyncio.AbstractEventLoop | None = None
         # (model, field) for each of FALLBACKS that has been refused.
@@ -51,13 +52,15 @@ class OpenAICerebrum:
         client = await self._connect()
         import httpx2
         import openai
+        from openai.lib import rate_limit_retry_budget
 
         model = request.model or self.model
         reply = Reply()
         try:
             # One limit for all attempts, or the client's retries would triple the wait.
             async with asyncio.timeout(settings.MODEL_TIMEOUT):
-                response = await self._post(client, request_body(request, model))
+                with rate_limit_retry_budget(settings.MODEL_TIMEOUT / 2):
+                    response = await self._post(client, request_body(request, model))
             async with aclosing(response), aclosing(self._events(response)) as events:
                 async for event in events:
                     if event.get("error"):
@@ -125,21 +128,26 @@ class OpenAICerebrum:
 
         if "text/event-stream" not in response.headers.get("content-type", "").lower():
             # A server that cannot stream sends the whole reply at once.
-            yield self._parse(await response.aread())
+            whole = _parsed(await response.aread())
+            if not whole.keys() & {"choices", "error"}:
+                raise self.endpoint.not_a_model()
+            yield whole
             yield {"done": True}
             return
         async for event in httpx2.EventSource(response):
             if event.data.strip() == "[DONE]":
                 yield {"done": True}
                 return
-            if event.data.strip():
-                yield self._parse(event.data)
+            if parsed := _parsed(event.data):
+                yield parsed
+            elif event.data.startswith('{"'):
+                # Going on after a damaged chunk would leave a silent gap in the answer.
+                raise self.endpoint.cut_off()
 
-    def _parse(self, data: str | bytes) -> dict[str, Any]:
-        try:
-            event = json.loads(data)
-        except ValueError:
-            event = None
-        if not isinstance(event, dict):
-            raise self.endpoint.not_a_model()
-        return event
+
+def _parsed(data: str | bytes) -> dict[str, Any]:
+    try:
+        event = json.loads(data)
+    except ValueError:
+        event = None
+    return event if isinstance(event, dict) else {}

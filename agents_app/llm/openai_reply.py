@@ -7,18 +7,13 @@ from typing import Any
 
 from agents_app.llm.base import Chunk, Extra, ModelError, Text, ToolCall, Usage
 from agents_app.llm.calls import new_call_id
+from agents_app.llm.failures import UNFINISHED
 from agents_app.llm.openai_request import is_object
 from agents_app.llm.tags import Thoughts
 
 # Fields of the assistant's message that a server may need to see again.
 ECHOED = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
 STANDARD_CALL_FIELDS = ("index", "id", "type", "function")
-UNFINISHED = {
-    "length": "The model ran out of room for its reply. Ask for less, or raise "
-    "COPILOT_LD_CONTEXT_TOKENS if its context window is larger.",
-    "content_filter": "The model server's content filter stopped the answer. Try other words.",
-    "error": "The model server failed while answering. Try again.",
-}
 
 
 @dataclass

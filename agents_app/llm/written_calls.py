@@ -1,16 +1,20 @@
 """Separates the tool calls that a model writes as text from what the reader should see."""
 
+import ast
 import json
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any
 
 from agents_app.llm.base import Text, ToolCall
 from agents_app.llm.calls import new_call_id
 from agents_app.llm.tags import before_partial
 
-CALL, RESULT = "<tool_call>", "<tool_result"
-BLOCK = re.compile(r"<tool_call>(.*?)(?:</tool_call>(?![^<]*\"\s*[,}])|(?=<tool_call>)|\Z)", re.S)
+CALL = "<tool_call>"
+# A tag inside a JSON string is an argument, so strings are matched too, and passed over.
+STRING = r'"(?:[^"\\]|\\.)*+(?:"|\\?\Z)'
+BLOCK = re.compile(rf'{CALL}((?:{STRING}|(?!</?tool_(?:call|result))[^"])*+)', re.DOTALL)
 FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
 NAME = re.compile(r"""["']name["']\s*:\s*["']([\w.-]+)""")
 # Small models often leave out the tags and reply with bare or fenced JSON. Without white space:
@@ -24,27 +28,31 @@ class WrittenCalls:
         self._tools = tools
         self._held = ""
         self._started = False
-
-    @property
-    def invents_a_result(self) -> bool:
-        return self._held.startswith(CALL) and RESULT in self._held
+        # Whether the model has gone on to write the result of its own call.
+        self.invents_a_result = False
 
     def add(self, piece: str) -> str:
         """The text that is now known to be no part of a call."""
         self._held += piece
         if not self._started and self._may_be_bare():
             return ""
+        self._started = True
         start = self._held.find(CALL)
         end = before_partial(self._held, CALL) if start < 0 else start
         shown, self._held = self._held[:end], self._held[end:]
-        self._started = True
+        if start >= 0 and "<tool_result" in self._held:
+            self.invents_a_result = "<tool_result" in BLOCK.sub("", self._held)
         return shown
 
     def finish(self) -> Iterator[Text | ToolCall]:
         if CALL in self._held:
             # What follows the calls was written without their results, so it is dropped.
-            for block in BLOCK.findall(self._held.partition(RESULT)[0]):
-                yield from _calls(block)
+            done = 0
+            for block in BLOCK.finditer(self._held):
+                if done and "<tool_result" in self._held[done : block.start()]:
+                    break
+                yield from _calls(block[1])
+                done = block.end()
             return
         calls = [] if self._started else _calls(self._held)
         if calls and all(call.name in self._tools for call in calls):
@@ -59,13 +67,26 @@ class WrittenCalls:
 
 def _calls(block: str) -> list[ToolCall]:
     text = FENCE.sub("", block).strip()
-    try:
-        value, _ = json.JSONDecoder(strict=False).raw_decode(text)
-    except (ValueError, RecursionError):
+    values = list(_values(text))
+    if text and not values:
         # Passed on as it is, so that the model is told and can write it again.
         name = NAME.search(text)
-        return [ToolCall(new_call_id(), name[1] if name else "unreadable", text)] if text else []
-    return [_call(entry) for entry in (value if isinstance(value, list) else [value])]
+        return [ToolCall(new_call_id(), name[1] if name else "unreadable", text)]
+    groups = (value if isinstance(value, list) else [value] for value in values)
+    return [_call(entry) for group in groups for entry in group]
+
+
+def _values(text: str) -> Iterator[Any]:
+    """The JSON values with which the text begins, or the one that it writes as Python would."""
+    rest = text
+    with suppress(ValueError, RecursionError):
+        while rest.startswith(("{", "[")):
+            value, end = json.JSONDecoder(strict=False).raw_decode(rest)
+            yield value
+            rest = rest[end:].lstrip(", \r\n")
+    if rest == text:
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            yield json.loads(json.dumps(ast.literal_eval(text)))
 
 
 def _call(entry: Any) -> ToolCall:

@@ -124,7 +124,7 @@ def calls(*pairs, text=""):
 
 
 def fail(status, message="Something went wrong.", code=None, headers=None):
-    """An HTTP error. The client tries a 429 or 5xx three times in all, unless `headers` is unset."""
+    """An HTTP error. Given `headers`, the client tries a 429 or 5xx up to three times."""
     body = json.dumps({"error": {"message": message, "code": code}}).encode()
     headers = {"x-should-retry": "false"} if headers is None else headers
     return Step([body], status, {"Content-Type": "application/json", **headers})

@@ -11,10 +11,11 @@ from tools_app.base import Evidence
 
 # Only words that set no condition may surround the type.
 POLITE = r"(?:(?:and|so|please|can you|could you|tell me|do you know) )*"
-COUNT = r"how many|count(?: all)?(?: of)?(?: the| our)?|(?:what is |what's )?the (?:total )?number of|number of"
+WHOLE = r"(?: all| every)?(?: of)?(?: the| our)?"
+COUNT = rf"how many|count{WHOLE}|(?:what is |what's )?(?:the )?(?:total )?number of"
 LIST = (
-    r"(?:list|show|name|give|enumerate)(?: me)?(?: a list of)?(?: all| every)?(?: of)?(?: the| our)?"
-    r"|(?:what|which|who) are (?:all|all the|all our|all of the|our)|all(?: the| our)?"
+    rf"(?:list|show|name|give|enumerate)(?: me)?(?: a list of)?{WHOLE}"
+    rf"|(?:what|which|who) are(?= all | our ){WHOLE}|all(?: the| our)?"
 )
 EXIST = (
     r"are there|there are|exist|do (?:we|you) have|(?:we|you) have|do you know(?: of| about)?"
