@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --disable-pip-version-check --progress-bar off
 COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate --no-header
 
-.PHONY: run install install-dev test test-services check format snapshot requirements
+.PHONY: run install install-dev test check format snapshot requirements
 
 run: install
 	$(BIN)/python manage.py serve --demo $(ARGS)
@@ -14,9 +14,6 @@ install-dev: .venv/installed-dev
 
 test: install-dev
 	$(BIN)/python -m pytest $(ARGS)
-
-test-services: install-dev
-	$(BIN)/python -m pytest -m services $(ARGS)
 
 check: install-dev
 	$(BIN)/ruff check .

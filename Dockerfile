@@ -1,0 +1,16 @@
+FROM python:3.12-slim
+
+ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore
+COPY requirements.txt /src/
+RUN pip install -r /src/requirements.txt
+COPY . /src
+RUN pip install --no-deps /src && rm -r /src
+
+RUN useradd --create-home copilot && mkdir -p /home/copilot/data /home/copilot/.cache \
+    && chown -R copilot /home/copilot
+USER copilot
+WORKDIR /home/copilot
+
+EXPOSE 8000
+ENTRYPOINT ["copilot-ld"]
+CMD ["serve", "--host", "0.0.0.0"]
