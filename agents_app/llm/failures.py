@@ -74,6 +74,14 @@ class Endpoint:
         parts = urlsplit(self.url)
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 
+    def check(self) -> None:
+        """Keeps the knowledge from going to OpenAI when a local server's address was forgotten."""
+        if not self.key and urlsplit(self.url).hostname == "api.openai.com":
+            raise ModelError(
+                "COPILOT_LD_MODEL is set, but not where the model is. Set OPENAI_BASE_URL to "
+                "your server, such as http://localhost:11434/v1, or OPENAI_API_KEY to use OpenAI."
+            )
+
     def unreachable(self) -> ModelError:
         return ModelError(
             f"The model server at {self} cannot be reached. "

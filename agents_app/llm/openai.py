@@ -49,6 +49,7 @@ class OpenAICerebrum:
             await client.close()
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[Chunk, None]:
+        self.endpoint.check()
         client = await self._connect()
         import httpx2
         import openai

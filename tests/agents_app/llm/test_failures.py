@@ -7,7 +7,7 @@ import traceback
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from agents_app.llm.base import ContextTooLong
+from agents_app.llm.base import ContextTooLong, ModelError
 from agents_app.llm.openai import OpenAICerebrum
 from tests.support.replies import reply_to
 from tests.support.scripted_model import CUT, KEY, Hold, computed, delta, fail, raw, say
@@ -63,6 +63,11 @@ def test_an_error_names_its_fix(model, status, said, advice):
     error = reply_to().error
     assert advice in str(error)
     assert not isinstance(error, ContextTooLong)
+
+
+def test_a_model_with_neither_address_nor_key():
+    with pytest.raises(ModelError, match="Set OPENAI_BASE_URL"):
+        OpenAICerebrum("llama3").endpoint.check()
 
 
 def test_a_missing_key(model, settings):
