@@ -43,6 +43,10 @@ def sentences(text: str) -> list[str]:
     return [line[start:end] for line in lines for start, end in sentence_spans(line)]
 
 
+def clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + " …"
+
+
 def terms(text: str) -> set[str]:
     """Stems, in lower case and without accents, of all but the function words."""
     return set(_analyzer().analyze(UNSPACED.sub(r" \1 ", text)))

@@ -48,7 +48,7 @@ def _in_line(line: str, offset: int) -> Iterator[Claim]:
         caption = match[0] if (match := CAPTION.match(sentence)) else ""
         yield Claim(
             text=plain(sentence[len(caption) :]),
-            caption=plain(caption),
+            caption=plain(caption).rstrip(":"),
             cited=bool(MARKER.search(sentence)),
             end=offset + len(bullet) + start + len(sentence.rstrip(CLOSING)),
             listed=is_row or bool(bullet.strip("> \t")),

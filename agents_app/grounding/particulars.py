@@ -1,53 +1,40 @@
 """The numbers and names in a sentence, and whether a text contains them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import cached_property
 
+from agents_app.grounding import numbers
 from agents_app.sentences import FUNCTION_WORDS, sentences, terms
 
 _MONTHS = "january february march april may june july august september october november december"
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen twenty"
-)
-_TENS = "thirty forty fifty sixty seventy eighty ninety hundred"
 MONTHS = _MONTHS.split()
-SPELLED = {word: n for n, word in enumerate(_SMALL.split())}
-SPELLED |= {word: 30 + 10 * n for n, word in enumerate(_TENS.split())}
-SCALES = {"k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9, "bn": 10**9}
-
-DIGITS = r"(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)(?: ?(k|thousand|million|billion|bn)\b)?"
-ANY_NUMBER = re.compile(DIGITS)
-# Digits inside a word such as "B12" or "ISO-9001" are part of a name.
-NUMBER = re.compile(rf"(?<![\w.,])(?<![^\W\d]-){DIGITS}")
 ISO_MONTH = re.compile(r"\b\d{4}-(0[1-9]|1[0-2])(?!\d)")
-AFTERNOON = re.compile(r"(?<!\d)(1[3-9]|2[0-3]):[0-5]\d")
-ADDRESS = re.compile(r"(?:https?://|\b[\w.+-]{1,64}@)[\w-]+[^\s<>|]*[\w/]")
+ADDRESS = re.compile(r"(?:https?://|\b[\w.+-]{1,64}@)[\w-][^\s<>|]*[\w/]")
 WORD = re.compile(r"[^\W\d_]\w*(?:-[A-Z\d]\w*)*")
 # What may precede a word that has its capital only because it comes first.
 OPENINGS = ("", ":", "|", '"', "“", "—", "–", "-", ".", "!", "?")
 TITLES = frozenset({"dr", "mr", "mrs", "ms", "prof", "am", "pm", "ok"})
 
+Term = str | Decimal
+
 
 class Wording:
-    """A text, ready to be asked what it contains."""
+    """A text, ready to be asked what it contains. `names` are of the entities that it describes."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, names: Iterable[str] = ()) -> None:
         self.text = text
+        self.sentences = sentences(text)
+        self._first_names = {name.partition(" ")[0] for name in names}
 
     @cached_property
-    def sentence_terms(self) -> list[set[str]]:
-        return [terms(sentence) | _months(sentence) for sentence in sentences(self.text)]
+    def sentence_terms(self) -> list[set[Term]]:
+        return [{*terms(s), *_months(s), *numbers.implied_by(s)} for s in self.sentences]
 
     @cached_property
-    def numbers(self) -> set[Decimal]:
-        found = {_value(match) for match in ANY_NUMBER.finditer(self.text)}
-        found |= {Decimal(digits) for digits in re.findall(r"(?<![\d.,])\d+", self.text)}
-        found |= {Decimal(int(hour) - 12) for hour in AFTERNOON.findall(self.text)}
-        words = re.findall(r"[a-z]+", self.text.lower())
-        return found | {Decimal(SPELLED[word]) for word in words if word in SPELLED}
+    def terms(self) -> set[Term]:
+        return set().union(*self.sentence_terms)
 
     def has_name(self, name: str) -> bool:
         # All in one sentence, or one person's first name and another's last would pass.
@@ -62,10 +49,12 @@ class Wording:
             if address.rstrip("/").casefold() not in self.text.casefold()
         ]
         sentence = ADDRESS.sub(",", sentence)
-        absent += [m[0] for m in NUMBER.finditer(sentence) if _value(m) not in self.numbers]
+        stated = numbers.STATED.finditer(sentence)
+        absent += [match[0] for match in stated if numbers.value(match) not in self.terms]
         for words, opens in _names(sentence):
             # The first word of a sentence may be an ordinary one: "Contact Ada Obi".
-            certain = words[1:] if opens and words[0][1:].islower() else words
+            doubtful = opens and words[0][1:].islower() and words[0] not in self._first_names
+            certain = words[1:] if doubtful else words
             if certain and not self.has_name(" ".join(certain)):
                 absent.append(" ".join(words))
         return absent
@@ -94,10 +83,6 @@ def _names(sentence: str) -> Iterator[tuple[list[str], bool]]:
         end = match.end()
     if run:
         yield run, opens
-
-
-def _value(match: re.Match[str]) -> Decimal:
-    return Decimal(match[1].replace(",", "")) * SCALES.get(match[2], 1)
 
 
 def _months(sentence: str) -> set[str]:

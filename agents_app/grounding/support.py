@@ -4,77 +4,99 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from agents_app.grounding import numbers
 from agents_app.grounding.claims import Claim, plain
-from agents_app.grounding.particulars import Wording, has_particulars
-from agents_app.sentences import sentences, terms
+from agents_app.grounding.particulars import Term, Wording, has_particulars
+from agents_app.sentences import clipped, terms
 from tools_app.base import Evidence
 
 # The share of a sentence's terms that a source must hold, in this many sentences of its own.
-PLAIN_SUPPORT = 0.75
+PLAIN_SUPPORT = 0.7
 SENTENCES_DRAWN_ON = 3
 FEWEST_TERMS = 3
 QUOTE_LENGTH = 400
 NEGATION = re.compile(r"\b(no|not|never|none|neither|nor|cannot|without)\b|n['’]t\b", re.I)
+# What writers add that claims nothing.
+FILLER = re.compile(
+    r"\b(according|additionally|approximately|around|currently|finally|furthermore|including"
+    r"|moreover|overall|roughly|specifically|[ap]m)\b",
+    re.IGNORECASE,
+)
+# What the knowledge tools add for a model's use.
+BOOKKEEPING = re.compile(r"^(?:Type: .*)?IRI: \S+$|^Reached by: ", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Match:
-    share: float
+    missing: set[Term]
     # The source's sentences that were drawn on, the most telling first.
-    positions: list[int]
+    sentences: list[str]
 
 
 class Source:
     def __init__(self, evidence: Evidence) -> None:
-        self.sentences = sentences(evidence.text)
-        self.name_terms = terms(evidence.name)
-        self.body = Wording(evidence.text)
-        self.whole = Wording(f"{evidence.name}\n{evidence.text}")
+        self.name_terms = {*terms(evidence.name), *numbers.implied_by(evidence.name)}
+        text = BOOKKEEPING.sub("", evidence.text)
+        self.body = Wording(text)
+        self.whole = Wording(f"{evidence.name}\n{text}")
 
-    def match(self, wanted: set[str]) -> Match:
+    def match(self, wanted: set[Term]) -> Match:
         # Every sentence of a source is about the entity, whether or not it repeats the name.
         missing = wanted - self.name_terms
-        positions: list[int] = []
+        drawn_on: list[str] = []
         own = self.body.sentence_terms
-        while own and len(positions) < SENTENCES_DRAWN_ON:
+        while own and len(drawn_on) < SENTENCES_DRAWN_ON:
             best = max(range(len(own)), key=lambda position: len(missing & own[position]))
             if not missing & own[best]:
                 break
-            positions.append(best)
+            drawn_on.append(self.body.sentences[best])
             missing -= own[best]
-        return Match(1 - len(missing) / max(len(wanted), 1), positions)
+        return Match(missing, drawn_on)
 
-    def support(self, sentence: str) -> float:
-        if self.whole.lacks(sentence):
+    def support(self, sentence: str, everything: Wording) -> float:
+        wanted = _terms(sentence)
+        match = self.match(wanted)
+        # A word that nobody has is a rewording; one that another source has may be that one's fact.
+        misplaced = (match.missing & everything.terms) - self.whole.terms
+        share = 1 - (len(match.missing) + len(misplaced)) / len(wanted)
+        if share < PLAIN_SUPPORT or self.whole.lacks(sentence):
             return 0
-        match = self.match(terms(sentence))
-        drawn_on = [self.sentences[position] for position in match.positions[:1]]
-        agrees = bool(NEGATION.search(sentence)) == any(map(NEGATION.search, drawn_on))
-        return match.share if agrees else 0
+        denies = any(map(NEGATION.search, match.sentences[:1]))
+        return share if denies == bool(NEGATION.search(sentence)) else 0
 
 
-def supporter(claim: Claim, sources: Mapping[int, Source]) -> int | None:
+def supporter(claim: Claim, sources: Mapping[int, Source], everything: Wording) -> int | None:
     """The number of the source that plainly says what the claim says."""
-    sentence = f"{claim.caption} {claim.text}".strip()
-    if sentence.endswith(("?", ":")) or not sources:
+    sentence = claim.text
+    # A caption is part of the claim only where it is a source's word and not the writer's own.
+    if claim.caption and everything.has_name(claim.caption):
+        sentence = f"{claim.caption}: {sentence}"
+    wanted = _terms(sentence)
+    fewest = 1 if claim.listed and has_particulars(sentence) else FEWEST_TERMS
+    if claim.text.endswith(("?", ":")) or len(wanted) < fewest or not sources:
         return None
-    if len(terms(sentence)) < FEWEST_TERMS and not (claim.listed and has_particulars(sentence)):
-        return None
-    wanted = terms(sentence)
     scores = {
-        n: (source.support(sentence), source.name_terms <= wanted) for n, source in sources.items()
+        n: (source.support(sentence, everything), source.name_terms <= wanted)
+        for n, source in sources.items()
     }
     best = max(scores, key=scores.__getitem__)
-    return best if scores[best][0] >= PLAIN_SUPPORT else None
+    return best if scores[best][0] else None
 
 
 def best_quote(sentence: str, evidence: Evidence) -> str:
     """The words of the evidence that best back the sentence, or else its first ones."""
     source = Source(evidence)
-    positions = source.match(terms(plain(sentence))).positions[:2] or [0]
-    if not source.sentences:
-        return evidence.name
-    if sum(len(source.sentences[position]) for position in positions) > QUOTE_LENGTH:
-        positions = positions[:1]
-    quote = " … ".join(source.sentences[position] for position in sorted(positions))
-    return quote if len(quote) <= QUOTE_LENGTH else quote[:QUOTE_LENGTH].rsplit(" ", 1)[0] + " …"
+    every = source.body.sentences
+    chosen = source.match(_terms(plain(sentence))).sentences[:2] or every[:1] or [evidence.name]
+    if len(chosen) == 1 or sum(map(len, chosen)) > QUOTE_LENGTH:
+        return clipped(chosen[0], QUOTE_LENGTH)
+    first, second = sorted(chosen, key=every.index)
+    together = f"{first} {second}"
+    return together if together in evidence.text else f"{first} … {second}"
+
+
+def _terms(sentence: str) -> set[Term]:
+    words = FILLER.sub(" ", numbers.without_numbers(sentence))
+    # Without what is left of an ordinal such as "2nd".
+    stems = {term for term in terms(words) if term not in ("st", "nd", "rd", "th")}
+    return {*stems, *numbers.stated_in(sentence)}
