@@ -30,7 +30,10 @@ class Source(models.Model):
 
 
 class Statement(models.Model):
-    """One fact from one file: a link to `target`, or else the text in `value`."""
+    """One fact from one file: a link to `target`, or the text in `value`.
+
+    Text that is nothing but a URL has both, so that it is followed and hidden like a link.
+    """
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="statements")
     subject = models.TextField()
@@ -39,9 +42,15 @@ class Statement(models.Model):
     value = models.TextField(blank=True)
     datatype = models.TextField(blank=True)
     language = models.TextField(blank=True)
+    # The entity that the subject is a small part of, such as the shop that an address belongs to.
+    owner = models.TextField(blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=[name]) for name in ("subject", "predicate", "target")]
+        indexes = [
+            models.Index(fields=["subject", "predicate"]),
+            models.Index(fields=["predicate"]),
+            models.Index(fields=["target"]),
+        ]
 
     def __str__(self) -> str:
         return f"{self.subject} {self.predicate} {self.target or self.value}"
@@ -73,7 +82,10 @@ class Resource(models.Model):
 
 
 class Passage(models.Model):
-    """Searchable text about one resource from one source."""
+    """Searchable text about one resource from one source.
+
+    An edit replaces passages and ids only grow, so an index tells by ids alone what it lacks.
+    """
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="passages")
     iri = models.TextField()
@@ -94,22 +106,12 @@ class Passage(models.Model):
         return self.heading or self.iri
 
 
-class Change(models.Model):
-    """Notes that a source's rows changed. The numbers tell an index what it has missed."""
-
-    number = models.PositiveBigIntegerField(primary_key=True)
-    # No foreign key, since the note outlives a removed source.
-    source_id = models.BigIntegerField(db_index=True)
-
-    def __str__(self) -> str:
-        return f"Change {self.number}"
-
-
 class IndexState(models.Model):
     """The one row that says how far the knowledge has come, and with what settings."""
 
     # Indexes built in another generation, or from another database, are of no use.
     generation = models.UUIDField(default=uuid.uuid4)
+    # Counts the changes to the knowledge.
     revision = models.PositiveBigIntegerField(default=0)
     embedding_model = models.TextField(blank=True)
     selector = models.TextField(blank=True)

@@ -27,6 +27,8 @@ class PolicyDefault(FileBacked):
     """The one row that decides about knowledge that no policy covers."""
 
     allow = models.BooleanField("everyone may read what no policy covers", default=True)
+    # The file's policies as last loaded, by name. One that has no row was deleted in the admin.
+    loaded_policies = models.JSONField(default=dict, editable=False)
 
     defined_by_file = ("allow",)
 
@@ -35,3 +37,7 @@ class PolicyDefault(FileBacked):
 
     def __str__(self) -> str:
         return "allow" if self.allow else "deny"
+
+    @classmethod
+    def current(cls) -> "PolicyDefault":
+        return cls.objects.filter(pk=1).first() or cls(pk=1)

@@ -1,0 +1,44 @@
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from copilot_ld.console import ConsoleProgress, summary
+from copilot_ld.processing import STAGES, Report, process
+
+
+class Command(BaseCommand):
+    help = "Loads the configuration and indexes the knowledge, doing only what changed."
+    # They import every view and would take longer than a small run does.
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--selector",
+            metavar="CSS",
+            help="read only these elements of pages; remembered until --selector '' clears it",
+        )
+        parser.add_argument("--only", choices=STAGES, help="run one stage (policies always load)")
+        parser.add_argument("--rebuild", action="store_true", help="read and embed everything")
+        parser.add_argument(
+            "--allow-empty", action="store_true", help="forget all knowledge if no file is left"
+        )
+        parser.add_argument("--json", action="store_true", help="print the report as JSON")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        report = self._run(options)
+        if report.failed:
+            names = ", ".join(failure["source"] for failure in report.failed)
+            raise CommandError(f"Could not read {names}. All other files were processed.")
+
+    def _run(self, options: dict[str, Any]) -> Report:
+        report = process(
+            selector=options["selector"],
+            only=options["only"],
+            rebuild=options["rebuild"],
+            allow_empty=options["allow_empty"],
+            progress=ConsoleProgress(self.stderr),
+        )
+        self.stdout.write(json.dumps(report.to_json()) if options["json"] else summary(report))
+        return report

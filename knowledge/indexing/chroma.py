@@ -1,0 +1,174 @@
+"""Chroma, embedded or as a server. Its types stay in this module."""
+
+import json
+import shutil
+import uuid
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+
+from knowledge import sql
+from knowledge.embedding import Vector
+from knowledge.indexing.exact import BLOCK, load_blocks
+
+SERVER_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Edition:
+    """What a store held when it was last written."""
+
+    name: str
+    # It has every passage up to this id.
+    last_id: int
+    size: int
+
+
+class Collection:
+    def __init__(self, client: Any, name: str, *, create: bool = False) -> None:
+        # Searches may still be using an edition that was replaced, so the last of them closes it.
+        self.close = weakref.finalize(self, client.close)
+        self._client = client
+        if create:
+            hnsw = {"hnsw": {"space": "ip"}}
+            self._handle = client.get_or_create_collection(name, hnsw, embedding_function=None)
+        else:
+            self._handle = client.get_collection(name, embedding_function=None)
+
+    def nearest(self, query: Vector, count: int) -> dict[int, float]:
+        found = self._handle.query(query[None], n_results=count, include=["distances"])
+        pairs = zip(found["ids"][0], found["distances"][0], strict=True)
+        return {int(id): 1 - distance for id, distance in pairs}
+
+    def ids(self) -> set[int]:
+        ids: set[int] = set()
+        while page := self._handle.get(include=[], limit=20_000, offset=len(ids))["ids"]:
+            ids.update(map(int, page))
+        return ids
+
+    def follow_database(self, name: str, step: Callable[[int, int], None]) -> Edition:
+        """Adds the vectors that it lacks and drops those of passages that are gone."""
+        query = "SELECT id, vector IS NULL FROM knowledge_passage"
+        passages = sql.select(query)
+        stored = {id for id, waiting in passages if not waiting}
+        first_waiting = min((id for id, waiting in passages if waiting), default=None)
+        held = self.ids()
+        gone, new = sorted(held - stored), sorted(stored - held)
+        for start in range(0, len(gone), BLOCK):
+            self._handle.delete([str(id) for id in gone[start : start + BLOCK]])
+        for number, (ids, vectors) in enumerate(load_blocks(new)):
+            step(number * BLOCK, len(new))
+            self._handle.add([str(id) for id in ids], vectors)
+        step(len(new), len(new))
+        last_id = max(stored, default=0) if first_waiting is None else first_waiting - 1
+        self._handle.modify(metadata={"last_id": last_id, "size": len(stored)})
+        return Edition(name, last_id, len(stored))
+
+    def edition(self, name: str) -> Edition | None:
+        noted = self._handle.metadata
+        return Edition(name, noted["last_id"], noted["size"]) if noted else None
+
+
+class EmbeddedStore:
+    """Embedded Chroma cannot be read while another process writes it. So a published folder is
+    never written again: the writer changes a copy, then moves a pointer to it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._pointer = folder / "vectors.json"
+
+    def edition(self) -> Edition | None:
+        try:
+            edition = Edition(**json.loads(self._pointer.read_bytes()))
+        except (OSError, ValueError):
+            return None
+        return edition if (self._folder / edition.name / "chroma.sqlite3").exists() else None
+
+    def open(self, edition: Edition) -> Collection:
+        return Collection(self._client(edition.name), "passages")
+
+    def publish(self, step: Callable[[int, int], None], *, afresh: bool) -> None:
+        old = self.edition()
+        # The last edition stays, for searches that are under way.
+        self._remove_all_but(old)
+        name = f"vectors-{uuid.uuid4().hex[:12]}"
+        if old and not afresh:
+            shutil.copytree(self._folder / old.name, self._folder / name)
+        with _explained("The vector index could not be written", "Is the disk full?"):
+            collection = Collection(self._client(name), "passages", create=True)
+            try:
+                edition = collection.follow_database(name, step)
+            finally:
+                collection.close()
+        draft = self._pointer.with_suffix(".new")
+        draft.write_text(json.dumps(asdict(edition)))
+        draft.replace(self._pointer)
+
+    def _remove_all_but(self, kept: Edition | None) -> None:
+        for folder in self._folder.glob("vectors-*"):
+            if kept is None or folder.name != kept.name:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def _client(self, name: str) -> Any:
+        import chromadb
+
+        return chromadb.PersistentClient(self._folder / name, _client_settings())
+
+
+class ServerStore:
+    def __init__(self, generation: str) -> None:
+        self._name = f"copilot-ld-{generation}"
+
+    def edition(self) -> Edition | None:
+        from chromadb.errors import NotFoundError
+
+        with self._reaching():
+            try:
+                return Collection(self._client(), self._name).edition(self._name)
+            except NotFoundError:
+                return None
+
+    def open(self, edition: Edition) -> Collection:
+        return Collection(self._client(), edition.name)
+
+    def publish(self, step: Callable[[int, int], None], *, afresh: bool) -> None:
+        with self._reaching():
+            Collection(self._client(), self._name, create=True).follow_database(self._name, step)
+
+    def drop(self) -> None:
+        if self.edition():
+            with self._reaching():
+                self._client().delete_collection(self._name)
+
+    def _reaching(self) -> Any:
+        return _explained("The Chroma server failed", "Check that it runs at CHROMA_URL.")
+
+    def _client(self) -> Any:
+        import chromadb
+
+        client: Any = chromadb.HttpClient(settings.CHROMA_URL, settings=_client_settings())
+        # Chroma has no option for this, and by default waits for ever.
+        client._server._session.timeout = SERVER_SECONDS
+        return client
+
+
+@contextmanager
+def _explained(what: str, advice: str) -> Iterator[None]:
+    # Chroma raises its own errors, its HTTP client's, ValueError and plain Exception.
+    try:
+        yield
+    except Exception as error:
+        raise ImproperlyConfigured(f"{what}: {str(error).rstrip('.')}. {advice}") from error
+
+
+def _client_settings() -> Any:
+    from chromadb.config import Settings
+
+    # Without `_env_file`, Chroma would take settings from any .env in the current folder.
+    return Settings(anonymized_telemetry=False, _env_file=None)  # type: ignore[call-arg]

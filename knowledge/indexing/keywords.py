@@ -1,0 +1,169 @@
+"""BM25 over passages, in tantivy."""
+
+import math
+import shutil
+import threading
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+import tantivy
+from filelock import FileLock, Timeout
+from tantivy import Filter, Occur, Query
+
+from knowledge import sql, terms
+from knowledge.passages import searched_text
+
+# Words that shape a question without saying what it is about.
+FUNCTION_WORDS = """
+a about am an and any are as at be been being but by can could did do does for from had has have he
+her hers him his how i if in into is it its me my no not of on or our please s she should so some
+such tell than that the their them then there these they this those to us was we were what when
+where which who whom whose why will with would you your
+""".split()  # noqa: SIM905
+
+_ANALYZER = (
+    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
+    .filter(Filter.lowercase())
+    .filter(Filter.remove_long(80))
+    .filter(Filter.custom_stopword(FUNCTION_WORDS))
+    .filter(Filter.stemmer("english"))
+    .build()
+)
+_SCHEMA = (
+    tantivy.SchemaBuilder()
+    .add_unsigned_field("id", indexed=True, fast=True)
+    .add_text_field("text", tokenizer_name="stems", index_option="freq")
+    .build()
+)
+WRITER_BYTES = 50_000_000
+
+# Stems with their weights.
+Terms = Mapping[str, float]
+
+
+def stems(text: str) -> list[str]:
+    return _ANALYZER.analyze(" ".join(terms.tokens(text)))
+
+
+class Keywords:
+    """One moment of an index."""
+
+    def __init__(self, index: tantivy.Index) -> None:
+        index.reload()
+        self._searcher = index.searcher()
+        self.size = self._searcher.num_docs
+
+    def best(self, wanted: Terms, count: int, also: Terms | None = None) -> dict[int, float]:
+        """The best passages with any of `wanted` and, if given, any of `also` too."""
+        query = _any_of(wanted)
+        if also is not None:
+            query = Query.boolean_query([(Occur.Must, query), (Occur.Must, _any_of(also))])
+        return self._run(query, count)
+
+    def score(self, wanted: Terms, ids: Collection[int]) -> dict[int, float]:
+        among = Query.const_score_query(Query.term_set_query(_SCHEMA, "id", list(ids)), 0.0)
+        query = Query.boolean_query([(Occur.Must, among), (Occur.Must, _any_of(wanted))])
+        return self._run(query, len(ids))
+
+    def frequency(self, stem: str) -> int:
+        return self._searcher.doc_freq("text", stem)
+
+    def rarity(self, stem: str) -> float:
+        """From 0 for a word in every passage to 1 for a word in one at most."""
+        size = self.size + 1
+        return max(0.0, math.log((size + 1) / max(self.frequency(stem), 1)) / math.log(size + 1))
+
+    def ids(self) -> set[int]:
+        return set(self._run(Query.all_query(), self.size))
+
+    def _run(self, query: Query, count: int) -> dict[int, float]:
+        hits = self._searcher.search(query, max(count, 1), count=False).hits
+        ids = self._searcher.fast_field_values("id", [address for _, address in hits])
+        return {int(id or 0): score for id, (score, _) in zip(ids, hits, strict=True)}
+
+
+def in_memory(ids: Collection[int]) -> Keywords:
+    """An index of just these passages."""
+    index = _open(None)
+    _apply(index, sorted(ids), ())
+    return Keywords(index)
+
+
+class KeywordFolder:
+    """This machine's index. Whichever process first finds it behind the database updates it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._lock = threading.Lock()
+        self._current: tuple[int, Keywords] | None = None
+
+    def at(self, revision: int, *, wait: bool = False) -> Keywords:
+        """The index as of this revision or later; or an older one while it is being updated."""
+        if self._current and self._current[0] >= revision and not wait:
+            return self._current[1]
+        wait = wait or self._current is None
+        if self._lock.acquire(blocking=wait):
+            try:
+                self._folder.parent.mkdir(parents=True, exist_ok=True)
+                with FileLock(self._folder.with_suffix(".lock"), blocking=wait):
+                    self._current = (revision, self._catch_up(revision))
+            except Timeout:
+                pass
+            finally:
+                self._lock.release()
+        assert self._current
+        return self._current[1]
+
+    def _catch_up(self, revision: int) -> Keywords:
+        try:
+            return self._update(revision)
+        except (ValueError, OSError):
+            # Damaged, or half deleted. The database has all that it takes to start again.
+            shutil.rmtree(self._folder, ignore_errors=True)
+            return self._update(revision)
+
+    def _update(self, revision: int) -> Keywords:
+        self._folder.mkdir(exist_ok=True)
+        marker = self._folder / "revision"
+        reached = int(marker.read_text()) if marker.exists() else -1
+        if not tantivy.Index.exists(str(self._folder)):
+            reached = -1
+        index = _open(self._folder)
+        if reached < revision:
+            indexed = Keywords(index).ids()
+            stored = {id for (id,) in sql.select("SELECT id FROM knowledge_passage")}
+            _apply(index, sorted(stored - indexed), indexed - stored)
+            marker.write_text(str(revision))
+        return Keywords(index)
+
+
+def _open(folder: Path | None) -> tantivy.Index:
+    index = tantivy.Index(_SCHEMA, folder and str(folder))
+    index.register_tokenizer("stems", _ANALYZER)
+    index.config_reader("manual")
+    return index
+
+
+def _apply(index: tantivy.Index, added: Sequence[int], removed: Collection[int]) -> None:
+    if not added and not removed:
+        return
+    writer = index.writer(WRITER_BYTES, 1)
+    if removed:
+        writer.delete_documents_by_query(Query.term_set_query(_SCHEMA, "id", list(removed)))
+    query = "SELECT id, heading, text FROM knowledge_passage WHERE id IN ({})"
+    for start in range(0, len(added), sql.MOST_PARAMETERS):
+        for id, heading, text in sql.select_in(query, added[start : start + sql.MOST_PARAMETERS]):
+            document = tantivy.Document()
+            document.add_unsigned("id", id)
+            document.add_text("text", " ".join(terms.tokens(searched_text(heading, text))))
+            writer.add_document(document)
+    writer.commit()
+    writer.wait_merging_threads()
+
+
+def _any_of(wanted: Terms) -> Query:
+    clauses = []
+    for stem, weight in wanted.items():
+        query = Query.term_query(_SCHEMA, "text", stem, index_option="freq")
+        clauses.append((Occur.Should, query if weight == 1 else Query.boost_query(query, weight)))
+    return Query.boolean_query(clauses)

@@ -1,0 +1,80 @@
+"""The `vectors` stage: embeds what lacks a vector and brings the indexes up to date."""
+
+import shutil
+import uuid
+from functools import partial
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+
+from knowledge import runtime, sql, storing
+from knowledge.embedding import embedder, model_identity
+from knowledge.indexing.chroma import ServerStore
+from knowledge.indexing.vectors import ids_after
+from knowledge.ingest import embed_texts
+from knowledge.models import IndexState, Passage
+from knowledge.passages import searched_text
+from knowledge.progress import Progress
+
+# Up to this many passages may be newer than Chroma's edition, or gone from it, before it is
+# written again. Searches score the new ones exactly and skip the others.
+MOST_UNPUBLISHED = 1000
+EMBEDDED_PER_COMMIT = 200
+
+
+def adopt_embedding_model(progress: Progress) -> None:
+    """Drops the vectors of any other model, so that two never mix."""
+    identity, before = model_identity(), IndexState.current().embedding_model
+    if before == identity:
+        return
+    # A model that does not work must not cost us the vectors we have.
+    embedder().embed(["test"])
+    if before:
+        progress.warn(f"The embedding model changed from {before} to {identity}. Embedding again.")
+    with storing.changing() as state:
+        state.embedding_model = identity
+        Passage.objects.update(vector=None)
+    start_new_generation(progress)
+
+
+def start_new_generation(progress: Progress) -> None:
+    """Makes every machine set its indexes aside and start again from the database."""
+    with storing.changing() as state:
+        old, state.generation = state.generation, uuid.uuid4()
+    if settings.CHROMA_URL:
+        try:
+            ServerStore(old.hex).drop()
+        except ImproperlyConfigured as error:
+            progress.warn(f"The old collection copilot-ld-{old.hex} was not deleted. {error}")
+
+
+def embed_missing(progress: Progress) -> int:
+    waiting = Passage.objects.filter(vector=None)
+    total, done = waiting.count(), 0
+    while rows := list(waiting.values_list("id", "heading", "text")[:EMBEDDED_PER_COMMIT]):
+        texts = {id: searched_text(heading, text) for id, heading, text in rows}
+        vectors = embed_texts(texts.values())
+        with storing.changing():
+            for id, text in texts.items():
+                Passage.objects.filter(id=id).update(vector=vectors[text])
+        done += len(rows)
+        progress.step("embedding", done, total)
+    return done
+
+
+def update_indexes(progress: Progress) -> None:
+    """Call it as the sole writer."""
+    with sql.snapshot():
+        state = IndexState.current()
+        indexes = runtime.indexes(state)
+        size = indexes.keywords.at(state.revision, wait=True).size
+    edition = indexes.store.edition()
+    new = len(ids_after(edition))
+    gone = edition.size + new - size if edition else 0
+    if (new and not edition) or max(new, gone) > min(MOST_UNPUBLISHED, size // 2):
+        # Deleting from Chroma's graph is slower than adding, and leaves holes in it.
+        afresh = edition is None or gone > edition.size // 2
+        indexes.store.publish(partial(progress.step, "indexing"), afresh=afresh)
+    for folder in indexes.folder.parent.iterdir():
+        if folder != indexes.folder:
+            shutil.rmtree(folder, ignore_errors=True)

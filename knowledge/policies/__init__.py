@@ -1,0 +1,1 @@
+"""Access policies: their file, and what they cover."""

@@ -1,0 +1,168 @@
+"""Loads `config/policies.yml` into the database, and writes it from there."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pydantic
+import yaml
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from knowledge.filesync import Definition, Outcome
+from knowledge.models import Policy, PolicyDefault
+from knowledge.yamlfile import read_yaml
+
+NAME = "config/policies.yml"
+NO_SELECTOR = "it covers nothing. Give it sources, types or iris"
+
+
+def _as_list(value: Any) -> Any:
+    return [] if value is None else [value] if isinstance(value, str) else value
+
+
+Text = Annotated[str, pydantic.StringConstraints(strip_whitespace=True, min_length=1)]
+Texts = Annotated[list[Text], pydantic.BeforeValidator(_as_list)]
+
+
+class _Section(pydantic.BaseModel, extra="forbid"):
+    """An unknown key is refused, since a misspelt selector would leave something open."""
+
+
+class _Allow(_Section):
+    users: Texts = []
+    groups: Texts = []
+
+
+class _Policy(_Section):
+    name: Annotated[Text, pydantic.Field(max_length=200)]
+    sources: Texts = []
+    types: Texts = []
+    iris: Texts = []
+    allow: _Allow | None = None
+
+    def definition(self) -> Definition:
+        return self.model_dump(exclude={"name", "allow"}) | (self.allow or _Allow()).model_dump()
+
+
+class _File(_Section):
+    default: Annotated[
+        Literal["allow", "deny"], pydantic.BeforeValidator(lambda value: str(value).lower())
+    ] = "allow"
+    policies: Annotated[list[_Policy], pydantic.BeforeValidator(_as_list)] = []
+
+
+def policies_file() -> Path:
+    return Path(settings.HOME, NAME)
+
+
+def load_policies(warn: Callable[[str], None]) -> None:
+    """Raises ValidationError, with nothing changed, if the file is invalid."""
+    file = policies_file()
+    if not file.exists() and not file.is_symlink():
+        for other in file.parent.glob("[Pp]olicies.[Yy]*"):
+            if other.suffix.lower() in (".yml", ".yaml", ".txt"):
+                raise ValidationError(f"config/{other.name} is not read. Rename it to {NAME}.")
+        if PolicyDefault.current().loaded is not None:
+            warn(f"{NAME} is gone. Its policies stay in force; delete them in the admin.")
+        return
+    try:
+        allow, definitions = parse(read_yaml(file, NAME))
+    except ValidationError as error:
+        raise ValidationError(
+            [*error.messages, "Nothing was processed, and the earlier policies stay in force."]
+        ) from error
+    with transaction.atomic():
+        _merge(allow, definitions, warn)
+
+
+def parse(document: Any) -> tuple[bool, dict[str, Definition]]:
+    """Whether the default is to allow, and each policy by name."""
+    if not isinstance(document, dict):
+        raise ValidationError(f"{NAME} needs a `policies:` list. For none, write `policies: []`.")
+    try:
+        parsed = _File.model_validate(document)
+    except pydantic.ValidationError as error:
+        raise ValidationError([_explain(each) for each in error.errors()]) from error
+    definitions = {}
+    for policy in parsed.policies:
+        if policy.name in definitions:
+            raise ValidationError(f"{NAME}: two policies are named {policy.name!r}. Rename one.")
+        if not (policy.sources or policy.types or policy.iris):
+            raise ValidationError(f"{NAME}: policy {policy.name!r}: {NO_SELECTOR}.")
+        definitions[policy.name] = policy.definition()
+    return parsed.default == "allow", definitions
+
+
+def policies_as_yaml() -> str:
+    policies = [
+        {
+            "name": policy.name,
+            **_filled(sources=policy.sources, types=policy.types, iris=policy.iris),
+            "allow": _filled(groups=policy.groups, users=policy.users),
+        }
+        for policy in Policy.objects.all()
+    ]
+    document = {"default": str(PolicyDefault.current()), "policies": policies}
+    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, default_flow_style=None)
+
+
+def export_policies() -> Path:
+    """Writes the policies in force to the file. Its earlier text is kept beside it."""
+    file = policies_file()
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        if file.exists():
+            file.with_suffix(".yml.bak").write_bytes(file.read_bytes())
+        draft = file.with_name(".policies.new")
+        draft.write_text(policies_as_yaml(), encoding="utf-8")
+        draft.replace(file)
+    except OSError as error:
+        raise ValidationError(f"{NAME} cannot be written: {error.strerror}.") from error
+    load_policies(lambda _: None)
+    return file
+
+
+def _merge(allow: bool, definitions: dict[str, Definition], warn: Callable[[str], None]) -> None:
+    def conflict(what: str) -> None:
+        warn(
+            f"{what} changed both in {NAME} and in the admin. The admin's version stays in force. "
+            "Make the two agree, or export the policies from the admin."
+        )
+
+    default = PolicyDefault.current()
+    rows = {policy.name: policy for policy in Policy.objects.all()}
+    loaded = dict(default.loaded_policies)
+    for name, definition in definitions.items():
+        if name in loaded and name not in rows:
+            agreed = definition == loaded[name]
+        else:
+            agreed = rows.get(name, Policy(name=name)).merge(definition) is not Outcome.CONFLICT
+        if agreed:
+            loaded[name] = definition
+        else:
+            conflict(f"The policy {name!r}")
+    for name in loaded.keys() - definitions.keys():
+        if name in rows and rows[name].edited_in_admin:
+            conflict(f"The policy {name!r}")
+        else:
+            Policy.objects.filter(name=name).delete()
+            del loaded[name]
+    if default.merge({"allow": allow}) is Outcome.CONFLICT:
+        conflict("The default")
+    default.loaded_policies = loaded
+    default.save()
+
+
+def _filled(**lists: list[str]) -> dict[str, list[str]]:
+    return {key: values for key, values in lists.items() if values}
+
+
+def _explain(error: Any) -> str:
+    place = " > ".join(f"entry {p + 1}" if isinstance(p, int) else p for p in error["loc"])
+    problem = {
+        "extra_forbidden": "this key is unknown here. Check its spelling and its indentation",
+        "model_type": "it needs keys with values, as in `allow: {groups: [hr]}`",
+    }.get(error["type"], error["msg"])
+    return f"{NAME}: {place}: {problem}."

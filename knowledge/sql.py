@@ -1,0 +1,63 @@
+"""Plain SQL for the paths where the ORM's cost per query and per row would dominate."""
+
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import connection, models
+
+# Below the number of parameters that any supported database takes.
+MOST_PARAMETERS = 5000
+
+
+def select(query: str, *parameters: Any) -> list[Any]:
+    with connection.cursor() as cursor:
+        cursor.execute(query, parameters)
+        return cursor.fetchall()  # type: ignore[no-any-return]
+
+
+def stream(query: str, *parameters: Any) -> Generator[Any, None, None]:
+    """For long results, and those that the caller may not read to the end."""
+    with connection.cursor() as cursor:
+        cursor.execute(query, parameters)
+        while rows := cursor.fetchmany(200):
+            yield from rows
+
+
+def select_in(query: str, values: Iterable[Any], *parameters: Any) -> list[Any]:
+    """Runs a query whose first `{}` stands for the list of `values`."""
+    listed = list(values)
+    rows = []
+    for start in range(0, len(listed), MOST_PARAMETERS):
+        part = listed[start : start + MOST_PARAMETERS]
+        rows += select(query.format(placeholders(part)), *part, *parameters)
+    return rows
+
+
+def placeholders(values: Sequence[Any]) -> str:
+    return ",".join(["%s"] * len(values))
+
+
+def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Any]) -> None:
+    names = ", ".join(map(connection.ops.quote_name, columns))
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({placeholders(columns)})", rows
+        )
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Makes several queries see one moment, without the write lock of `atomic` on SQLite."""
+    if connection.in_atomic_block or getattr(connection, "in_snapshot", False):
+        yield
+        return
+    isolation = " ISOLATION LEVEL REPEATABLE READ" if connection.vendor == "postgresql" else ""
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN" + isolation)
+        connection.in_snapshot = True  # type: ignore[attr-defined]
+        try:
+            yield
+        finally:
+            connection.in_snapshot = False  # type: ignore[attr-defined]
+            cursor.execute("ROLLBACK")

@@ -1,0 +1,38 @@
+"""Reads YAML that people typed, without its two silent traps."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from django.core.exceptions import ValidationError
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, which would override the first. Leaves `no` and `007` as text."""
+
+    yaml_implicit_resolvers = {
+        first: [(tag, pattern) for tag, pattern in rules if tag.endswith((":null", ":merge"))]
+        for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"the key {key.value!r} appears twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(file: Path, shown_as: str) -> Any:
+    """Mappings, lists, strings and None."""
+    try:
+        return yaml.load(file.read_bytes(), _Loader)
+    except OSError as error:
+        raise ValidationError(f"{shown_as} cannot be read: {error.strerror}.") from error
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise ValidationError(f"{shown_as}{line} is not valid YAML: {error.problem}.") from error
+    except yaml.YAMLError as error:
+        raise ValidationError(f"{shown_as} is not text in UTF-8. Save it as that.") from error
