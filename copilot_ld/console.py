@@ -33,7 +33,9 @@ class ConsoleProgress(Progress):
     def _new_bar(self, stage: str, total: int) -> Any:
         unit = "files" if stage == "reading" else "passages"
         if self._stderr.isatty():
-            return tqdm(desc=stage.capitalize(), total=total, unit=f" {unit}", file=self._stderr._out)
+            return tqdm(
+                desc=stage.capitalize(), total=total, unit=f" {unit}", file=self._stderr._out
+            )
         return _LogLines(self._stderr, f"{stage.capitalize()}: {{}} of {total:,} {unit}")
 
 

@@ -25,7 +25,6 @@ FILES_AHEAD = 2
 CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
 
 
-
 @dataclass(frozen=True)
 class Options:
     selector: str = ""

@@ -117,8 +117,8 @@ class Hit(Summary):
         last = self.path[-1]
         forward = last.target == self.iri
         return {
-            "from": last.subject if forward else last.target,
-            "from_name": last.subject_name if forward else last.value,
+            "origin": last.subject if forward else last.target,
+            "origin_name": last.subject_name if forward else last.value,
             "predicate": last.predicate,
             "direction": "out" if forward else "in",
             "hops": len(self.path),

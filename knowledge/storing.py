@@ -54,7 +54,16 @@ def store(content: Content) -> None:
         described_before = _clear(source)
         sql.insert(
             Statement,
-            ("source_id", "subject", "predicate", "target", "value", "datatype", "language", "owner"),
+            (
+                "source_id",
+                "subject",
+                "predicate",
+                "target",
+                "value",
+                "datatype",
+                "language",
+                "owner",
+            ),
             [
                 (source.pk, *_columns(triple), outline.owners.get(triple.subject, ""))
                 for triple in content.extraction.triples

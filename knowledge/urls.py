@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from knowledge.downloads import download_source
+
+urlpatterns = [
+    path("sources/<path:path>", download_source, name="source-download"),
+    path("", include("knowledge.explorer.urls")),
+]

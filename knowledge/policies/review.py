@@ -38,7 +38,9 @@ def covered_by(policy: Policy) -> Covered:
             statements += bool(_grounds(coverage, row))
             if coverage.has_entity(row.subject):
                 entities.add(row.subject)
-        return Covered(sorted(view.paths[id] for id in coverage.sources), sorted(entities), statements)
+        return Covered(
+            sorted(view.paths[id] for id in coverage.sources), sorted(entities), statements
+        )
 
 
 def warnings_about(policy: Policy) -> Iterator[str]:
@@ -79,7 +81,9 @@ def explain(access: Access, iri: str) -> list[Verdict]:
             elif not visible and not any("leaves out" in reason for reason in reasons):
                 reasons.append(f"No policy covers its file or its subject. {fallback}")
             source = whole.paths[row.source_id]
-            verdicts.append(Verdict(row.predicate, row.value or row.target, source, visible, reasons))
+            verdicts.append(
+                Verdict(row.predicate, row.value or row.target, source, visible, reasons)
+            )
         return verdicts
 
 

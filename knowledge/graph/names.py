@@ -1,0 +1,89 @@
+"""Looks up the names and types of entities, as far as the reader can see them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from knowledge import naming, terms
+from knowledge.results import Fact, Summary
+from knowledge.triples import RDF_TYPE
+from knowledge.view import Row, View
+
+
+class Names:
+    """Remembers what it has looked up, for the length of one read."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._rows: dict[str, list[Row]] = {}
+
+    def load(self, iris: Iterable[str]) -> None:
+        """Fetches several at once. The other methods need their IRIs loaded."""
+        if missing := {iri for iri in iris if iri and iri not in self._rows}:
+            self.take(missing, self._view.about(missing, (RDF_TYPE, *naming.SHOWN_PREDICATES)))
+
+    def take(self, iris: Iterable[str], rows: Iterable[Row]) -> None:
+        """Uses statements of these entities that the caller has already read."""
+        found = by_subject(
+            r for r in rows if r.predicate == RDF_TYPE or r.predicate in naming.SHOWN_PREDICATES
+        )
+        self._rows.update({iri: found.get(iri, []) for iri in iris})
+
+    def types(self, iri: str) -> list[str]:
+        rows = self._rows[iri]
+        return list(dict.fromkeys(r.target for r in rows if r.predicate == RDF_TYPE and r.target))
+
+    def name(self, iri: str) -> str:
+        values = [(row.predicate, row.value) for row in self._rows[iri] if row.value]
+        return naming.stated_name(values) or naming.fallback_name(iri, self.types(iri))
+
+    def summary(self, iri: str) -> Summary:
+        return Summary(iri, self.name(iri), tuple(map(terms.short, self.types(iri))))
+
+    def drawn_on(self, iris: Iterable[str]) -> list[Row]:
+        """The statements behind these entities' names and types."""
+        return [row for iri in iris for row in self._rows.get(iri, ())]
+
+    def facts(self, rows: Sequence[Row]) -> tuple[Fact, ...]:
+        self.load(ends(rows))
+        return tuple(map(self._fact, rows))
+
+    def _fact(self, row: Row) -> Fact:
+        known = bool(row.target and self._rows[row.target])
+        if row.target and (known or _is_term(row.target)):
+            value = self.name(row.target)
+        else:
+            value = row.value or row.target
+        return Fact(
+            subject=row.subject,
+            subject_name=self.name(row.subject),
+            predicate=terms.short(row.predicate),
+            label=terms.words(row.predicate),
+            value=row.value if row.target == row.subject and row.value else value,
+            source=self._view.paths[row.source_id],
+            target=row.target or None,
+            target_known=known,
+        )
+
+
+def ends(rows: Iterable[Row]) -> set[str]:
+    return {iri for row in rows for iri in (row.subject, row.target) if iri}
+
+
+def by_subject(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row.subject].append(row)
+    return grouped
+
+
+def distinct(rows: Iterable[Row]) -> list[Row]:
+    """Each statement once, however many files make it."""
+    first: dict[tuple[str, str, str], Row] = {}
+    for row in rows:
+        first.setdefault((row.subject, row.predicate, row.target or row.value), row)
+    return list(first.values())
+
+
+def _is_term(iri: str) -> bool:
+    """Such as `schema:InStock`, whose IRI is its name."""
+    return terms.short(iri) != iri or terms.is_anonymous(iri)

@@ -1,0 +1,62 @@
+"""Follows a path of predicates from many entities at once."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from django.core.exceptions import ValidationError
+
+from knowledge import terms
+from knowledge.graph.vocabulary import resolve_predicate
+from knowledge.view import View
+
+MOST_STEPS = 8
+# From more entities than this, reading a whole predicate is quicker than asking for each.
+FEW = 500
+_NAMESPACES = "|".join(map(re.escape, terms.PREFIXES.values()))
+_STEP = re.compile(
+    rf"(\^?)\s*(<[^>]+>|(?:https?://(?:www\.)?schema\.org/|{_NAMESPACES})[^/]+|https?://.+|[^/]+)"
+)
+
+
+class Step(NamedTuple):
+    predicate: str
+    reverse: bool
+
+
+class End(NamedTuple):
+    """Where a path arrives: at an entity, at text, or at text that is a URL."""
+
+    iri: str
+    text: str
+    source_id: int
+
+
+def parse_path(view: View, path: str) -> list[Step]:
+    """A full IRI from another vocabulary goes in angle brackets, unless it comes last."""
+    found = _STEP.findall(re.sub(r"\s*/\s*(?=\^)", "/", path.strip()))
+    if not 0 < len(found) <= MOST_STEPS:
+        raise ValidationError(f"The path {path!r} must have from 1 to {MOST_STEPS} predicates.")
+    return [Step(resolve_predicate(view, name), bool(caret)) for caret, name in found]
+
+
+def follow(view: View, starts: Collection[str], steps: list[Step]) -> dict[str, set[End]]:
+    """The ends of the path from each start that has any."""
+    step, *rest = steps
+    ends: dict[str, set[End]] = defaultdict(set)
+    few = len(starts) <= FEW and not step.reverse
+    for row in view.about(starts, [step.predicate]) if few else view.with_predicate(step.predicate):
+        if step.reverse and row.target in starts:
+            ends[row.target].add(End(row.subject, "", row.source_id))
+        elif not step.reverse and row.subject in starts:
+            ends[row.subject].add(End(row.target, row.value, row.source_id))
+    if not rest:
+        return ends
+    onward = follow(view, {end.iri for found in ends.values() for end in found if end.iri}, rest)
+    reached = {}
+    for start, found in ends.items():
+        # Sharing the set keeps a path through a hub from growing with the square of its size.
+        if parts := [onward[iri] for iri in {end.iri for end in found} if iri in onward]:
+            reached[start] = parts[0] if len(parts) == 1 else set().union(*parts)
+    return reached

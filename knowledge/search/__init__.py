@@ -1,0 +1,43 @@
+"""Finds the entities that answer a question, by meaning, keywords, names and links."""
+
+from collections.abc import Sequence
+
+from django.core.exceptions import ValidationError
+
+from knowledge.access import Access
+from knowledge.results import Hit
+from knowledge.search.hits import build_hits
+from knowledge.search.ranking import rank
+from knowledge.view import reading
+from tracing.spans import content, span
+
+MOST_HITS = 200
+# Of a longer question, only the start is searched for.
+QUESTION_CHARACTERS = 2000
+
+
+def search(
+    access: Access,
+    query: str,
+    *,
+    limit: int = 10,
+    type: str | None = None,
+    topic: Sequence[str] = (),
+) -> list[Hit]:
+    """Best first, and empty when nothing is relevant.
+
+    `topic` holds the IRIs that a conversation was last about, in case this question follows up.
+    """
+    if not query.strip():
+        raise ValidationError("The query is empty. Say what to search for.")
+    if not 1 <= limit <= MOST_HITS:
+        raise ValidationError(f"The limit is {limit}. It must be from 1 to {MOST_HITS}.")
+    text = query[:QUESTION_CHARACTERS].encode(errors="replace").decode()
+    with span("retrieval", attributes={"gen_ai.operation.name": "retrieval"}) as retrieval:
+        with reading(access) as view:
+            hits = build_hits(rank(view, text, limit, type, topic), limit)
+        content(retrieval, "gen_ai.retrieval.query.text", text)
+        content(retrieval, "retrieval.iris", [hit.iri for hit in hits])
+        content(retrieval, "retrieval.names", [hit.name for hit in hits])
+        retrieval.set_attribute("retrieval.scores", [round(hit.score, 4) for hit in hits])
+    return hits

@@ -1,0 +1,64 @@
+"""Finds the names and identifiers of entities in a question or a passage."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from knowledge.indexing.keywords import FUNCTION_WORDS
+from knowledge.naming import LONGEST_NAME_WORDS
+from knowledge.view import View
+
+_FUNCTION_WORDS = frozenset(FUNCTION_WORDS)
+
+
+@dataclass(frozen=True)
+class Mention:
+    # The words that it spans.
+    start: int
+    end: int
+    # The entities that go by this name, and whether it is the whole of theirs.
+    entities: dict[str, bool]
+
+
+def in_question(view: View, words: Sequence[str]) -> list[Mention]:
+    spans = (
+        (start, end)
+        for start in range(len(words))
+        for end in range(start + 1, min(start + LONGEST_NAME_WORDS, len(words)) + 1)
+    )
+    return _longest(view, words, spans)
+
+
+def in_prose(view: View, words: Sequence[str]) -> list[Mention]:
+    """Only what is written as a name, since prose has too many phrases to look up."""
+    marked = [at for at, word in enumerate(words) if not word.islower()]
+
+    def spans() -> Iterator[tuple[int, int]]:
+        for index, start in enumerate(marked):
+            yield start, start + 1
+            before = start
+            for last in marked[index + 1 : index + 8]:
+                if last - before > 3:
+                    break
+                yield start, last + 1
+                before = last
+
+    return _longest(view, words, spans())
+
+
+def _longest(view: View, words: Sequence[str], spans: Iterator[tuple[int, int]]) -> list[Mention]:
+    """The longest names first, and none inside another."""
+    folded = [word.casefold() for word in words]
+    places = defaultdict(list)
+    for start, end in spans:
+        if not _FUNCTION_WORDS.issuperset(folded[start:end]):
+            places[" ".join(folded[start:end])].append((start, end))
+    entities: dict[str, dict[str, bool]] = defaultdict(dict)
+    for key, iri, whole in sorted(view.labelled(places)):
+        entities[key][iri] = whole
+    found = [Mention(*place, entities[key]) for key in entities for place in places[key]]
+    kept: list[Mention] = []
+    for mention in sorted(found, key=lambda each: (each.start - each.end, each.start)):
+        if not any(other.start <= mention.start and mention.end <= other.end for other in kept):
+            kept.append(mention)
+    return kept
