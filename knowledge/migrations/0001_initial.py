@@ -11,13 +11,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Change",
-            fields=[
-                ("number", models.PositiveBigIntegerField(primary_key=True, serialize=False)),
-                ("source_id", models.BigIntegerField(db_index=True)),
-            ],
-        ),
-        migrations.CreateModel(
             name="IndexState",
             fields=[
                 (
@@ -89,6 +82,7 @@ class Migration(migrations.Migration):
                         default=True, verbose_name="everyone may read what no policy covers"
                     ),
                 ),
+                ("loaded_policies", models.JSONField(default=dict, editable=False)),
             ],
             options={
                 "verbose_name": "default access",
@@ -210,6 +204,7 @@ class Migration(migrations.Migration):
                 ("value", models.TextField(blank=True)),
                 ("datatype", models.TextField(blank=True)),
                 ("language", models.TextField(blank=True)),
+                ("owner", models.TextField(blank=True)),
                 (
                     "source",
                     models.ForeignKey(
@@ -221,7 +216,9 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [
-                    models.Index(fields=["subject"], name="knowledge_s_subject_6c2522_idx"),
+                    models.Index(
+                        fields=["subject", "predicate"], name="knowledge_s_subject_03d2d4_idx"
+                    ),
                     models.Index(fields=["predicate"], name="knowledge_s_predica_cd5a51_idx"),
                     models.Index(fields=["target"], name="knowledge_s_target_531a8a_idx"),
                 ],
