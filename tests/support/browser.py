@@ -1,0 +1,98 @@
+"""Chromium, driven by Playwright. Import `browser` and `page` into a test module, then:
+
+    sign_in(page, server, "dana")
+    expect(page.get_by_role("heading")).to_have_text(...)
+
+Playwright keeps an event loop running, so in such a module reach the database through `server`.
+"""
+
+import os
+import shutil
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.server import PASSWORD
+
+NAMES = ("chromium", "chromium-browser", "google-chrome")
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+WIDE = {"width": 1280, "height": 800}
+NARROW = {"width": 375, "height": 720}
+PATIENCE_MS = 60_000
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, NAMES)), None)
+    if program is None:
+        missing = pytest.fail if os.environ.get("CI") else pytest.skip
+        missing("Browser tests need Chromium on the PATH, for example: apt-get install chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A fresh tab. A script error or a breach of the content security policy fails the test."""
+    context = browser.new_context(viewport=WIDE, reduced_motion="reduce")
+    context.set_default_timeout(PATIENCE_MS)
+    page = context.new_page()
+    faults = []
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    yield page
+    context.close()
+    assert not faults
+
+
+def sign_in(page, server, username, password=PASSWORD, then="/"):
+    page.goto(f"{server.url}/accounts/login/?next={then}")
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("button", name="Account")).to_be_visible()
+    page.wait_for_load_state()
+
+
+def ask(page, question):
+    """Sends a question from the chat page, and gives the place of its answer."""
+    answers = page.get_by_role("article", name="Answer")
+    before = answers.count()
+    page.get_by_label("Your question").fill(question)
+    page.keyboard.press("Enter")
+    return answers.nth(before)
+
+
+def answered(answer):
+    expect(answer).to_have_attribute("aria-busy", "false")
+    return answer
+
+
+def serious_violations(page):
+    """What axe-core finds on the page as it is now, in the light theme and in the dark."""
+    found = []
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        found += [
+            f"{page.url} ({scheme}): {violation['id']} at {node['target']}: {node['failureSummary']}"
+            for violation in Axe().run(page).response["violations"]
+            if violation["impact"] in ("serious", "critical")
+            for node in violation["nodes"]
+        ]
+    return found
+
+
+def overflows_sideways(page):
+    return page.evaluate("document.documentElement.scrollWidth > innerWidth")
