@@ -4,11 +4,10 @@ import logging
 from dataclasses import replace
 
 from django.core.exceptions import ImproperlyConfigured, PermissionDenied, ValidationError
-from opentelemetry.trace import StatusCode
 
 from tools_app import arguments, tokens
 from tools_app.base import Tool, ToolContext, ToolResult
-from tracing.spans import content, span
+from tracing.spans import content, fail, span
 
 logger = logging.getLogger(__name__)
 
@@ -26,11 +25,12 @@ async def call(tool: Tool, arguments_json: str, context: ToolContext) -> ToolRes
         result = await _attempt(tool, arguments_json, context)
         # PostgreSQL cannot store a NUL, and results are stored.
         text = tokens.cut(result.text.replace("\0", ""), context.token_budget)
-        content(current, "gen_ai.tool.call.result", text)
-        current.set_attribute("tool.evidence_count", len(result.evidence))
+        read = [text, *(f"{item.name} ({item.source})\n{item.text}" for item in result.evidence)]
+        content(current, "gen_ai.tool.call.result", "\n\n".join(filter(None, read)))
+        if result.evidence:
+            content(current, "retrieval.iris", list(dict.fromkeys(e.iri for e in result.evidence)))
         if result.is_error:
-            current.set_attribute("error.type", "tool_error")
-            current.set_status(StatusCode.ERROR, "The tool returned an error.")
+            fail(current, text, "tool_error")
         return replace(result, text=text)
 
 

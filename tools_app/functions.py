@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, get_type_hints
 
 import pydantic
@@ -13,6 +14,8 @@ from pydantic_core import to_json, to_jsonable_python
 from tools_app.base import Tool, ToolContext, ToolResult
 
 NAMEABLE = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+# Threads of their own, so that slow functions cannot hold up the reads that every turn needs.
+THREADS = ThreadPoolExecutor(32, "tool")
 
 
 class _WithoutTitles(GenerateJsonSchema):
@@ -40,7 +43,8 @@ def from_function(function: Callable[..., Any]) -> Tool:
         given = _converted(model, arguments) | dict.fromkeys(wants_context, context)
         if inspect.iscoroutinefunction(function):
             return _as_result(await function(**given))
-        value = await database_sync_to_async(function, thread_sensitive=False)(**given)
+        in_thread = database_sync_to_async(function, thread_sensitive=False, executor=THREADS)
+        value = await in_thread(**given)
         return _as_result(await value if inspect.isawaitable(value) else value)
 
     return Tool(name, inspect.getdoc(function) or name.replace("_", " "), schema, run)

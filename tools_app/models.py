@@ -1,14 +1,24 @@
+import ssl
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypedDict
 
+from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
 from knowledge.filesync import FileBacked
 from tools_app.base import Tool
+from tools_app.service_tokens import check_secret
 
 # What OpenAI-compatible servers accept as a function's name.
 NAME_LENGTH = 64
+# The agent loop defines the last four.
+BUILT_IN_NAMES = (
+    *("search_content", "get_resource", "get_ontology", "get_subjects", "query_by_pattern"),
+    *("query_graph", "list_sub_agents", "run_sub_agent", "list_handoffs", "run_handoff"),
+)
+
 valid_name = RegexValidator(r"\A[A-Za-z0-9_-]+\Z", "Use only letters, digits, _ and -.")
 valid_address = RegexValidator(
     r"\A(\[[0-9A-Fa-f:.]+\]|[\w.-]+):\d{1,5}\Z", "Write host:port, such as 127.0.0.1:50051."
@@ -17,6 +27,15 @@ valid_url = RegexValidator(
     r"\Ahttps?://[^\s/@]+(/\S*)?\Z",
     "Write a URL with no password in it, such as http://127.0.0.1:9000/mcp.",
 )
+
+
+class Offer(TypedDict):
+    """A tool as its .proto file or MCP server describes it."""
+
+    name: str
+    remote_name: str
+    description: str
+    parameters: dict[str, Any]
 
 
 class ToolFunction(FileBacked):
@@ -56,7 +75,7 @@ class ToolFunction(FileBacked):
     # Servers share no disk, so what protoc and an MCP server said is kept here.
     # A FileDescriptorSet in base64: the method's file and its imports.
     descriptors = models.TextField(blank=True, editable=False)
-    # The name, description and parameters of each tool that this row gives; null until known.
+    # An Offer for each tool that this row gives; null until known.
     offers = models.JSONField(null=True, editable=False)
 
     defined_by_file = (
@@ -71,19 +90,64 @@ class ToolFunction(FileBacked):
     def __str__(self) -> str:
         return self.name
 
+    def clean(self) -> None:
+        self.parameters = self.parameters or {}
+        problems = {}
+        described = self.parameters.values() if isinstance(self.parameters, dict) else [None]
+        if not all(isinstance(description, str) for description in described):
+            problems["parameters"] = 'Give a text for each name, as in {"input": "The text."}.'
+        if self.mcp and (self.method or self.address):
+            problems["mcp"] = "A tool is either an RPC or an MCP server. Remove one of the two."
+        elif self.address and not self.method:
+            problems["address"] = "No RPC in tools/*.proto has this tool's name. Set `method`."
+        if self.name in BUILT_IN_NAMES and (self.mcp or self.method):
+            problems["name"] = "A built-in tool has this name. Choose another."
+        try:
+            self.ssl_context()
+        except (ssl.SSLError, TypeError):
+            problems["ca_certificate"] = "This is no certificate in PEM form."
+        if problems:
+            raise ValidationError(problems)
+
+    @property
+    def seconds(self) -> float:
+        return self.timeout or float(settings.TOOL_TIMEOUT)
+
+    def ssl_context(self) -> ssl.SSLContext | None:
+        return (
+            ssl.create_default_context(cadata=self.ca_certificate) if self.ca_certificate else None
+        )
+
+    def covers(self, tool_name: str) -> bool:
+        """Whether the name is this MCP server's, or could be one of its tools."""
+        return bool(self.mcp) and f"{tool_name}_".startswith(f"{self.name}_")
+
+    def obstacle(self) -> str:
+        """What must be set before this RPC can be called; empty if nothing."""
+        if not self.address:
+            return f"{self.name} has no address yet. Set one in config/tools.yml or the admin."
+        try:
+            check_secret(settings.SERVICE_SECRET)
+        except ValueError as error:
+            return f"{self.name} cannot be called yet. {error}"
+        return ""
+
     def reword(self, tool: Tool) -> Tool:
+        return replace(
+            tool,
+            description=self.describe(self.purpose or tool.description),
+            parameters=self._described(tool.parameters),
+            confirm=tool.confirm if self.confirm is None else self.confirm,
+        )
+
+    def describe(self, purpose: str) -> str:
         parts = {
-            "": self.purpose or tool.description,
+            "": purpose,
             "Instructions: ": self.instructions,
             "When to use: ": self.applicability,
             "A good result: ": self.evaluation,
         }
-        return replace(
-            tool,
-            description="\n".join(label + text.strip() for label, text in parts.items() if text),
-            parameters=self._described(tool.parameters),
-            confirm=tool.confirm if self.confirm is None else self.confirm,
-        )
+        return "\n".join(label + text.strip() for label, text in parts.items() if text)
 
     def _described(self, schema: dict[str, Any]) -> dict[str, Any]:
         properties = dict(schema.get("properties", {}))

@@ -1,12 +1,19 @@
 """Finds tools by name, wherever they come from."""
 
-from collections.abc import Iterable, Sequence
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from channels.db import database_sync_to_async
+from django.core.exceptions import ValidationError
 
-from tools_app.base import Tool
+from tools_app.base import Tool, ToolContext, ToolResult
 from tools_app.knowledge_tools.catalog import KNOWLEDGE_TOOLS
-from tools_app.models import ToolFunction
+from tools_app.listing import refresh_listing
+from tools_app.models import Offer, ToolFunction
+
+logger = logging.getLogger(__name__)
 
 
 class Toolbox:
@@ -16,24 +23,84 @@ class Toolbox:
         self._local = KNOWLEDGE_TOOLS | {tool.name: tool for tool in extra}
 
     async def tools(self, names: Iterable[str]) -> list[Tool]:
+        """An MCP server's name stands for all of its tools. Unknown names are left out."""
+        wanted = list(names)
         rows = await _rows()
-        found = [self._local[name] for name in dict.fromkeys(names) if name in self._local]
-        return [rows[tool.name].reword(tool) if tool.name in rows else tool for tool in found]
+        await _list_late_servers(rows.values(), wanted)
+        available = _remote_tools(rows.values()) | self._local
+        found = {}
+        for name in wanted:
+            for member in _members(name, rows):
+                if tool := available.get(member):
+                    found[member] = _reworded(tool, rows)
+        return list(found.values())
 
     async def close(self) -> None:
-        pass
+        """Nothing stays open: each call to a tool server has a connection of its own."""
 
 
 def known_names() -> set[str]:
-    return set(KNOWLEDGE_TOOLS)
+    rows = list(ToolFunction.objects.defer("descriptors"))
+    return {*KNOWLEDGE_TOOLS, *_remote_tools(rows), *(row.name for row in rows if row.mcp)}
+
+
+def unknown_names(names: Iterable[str]) -> list[str]:
+    """Gives the benefit of the doubt to the tools of an MCP server that has not answered yet."""
+    known = known_names()
+    unlisted = ToolFunction.objects.exclude(mcp="").filter(offers__isnull=True)
+    prefixes = tuple(f"{row.name}_" for row in unlisted)
+    return [name for name in names if name not in known and not name.startswith(prefixes)]
 
 
 async def reworded(tool: Tool) -> Tool:
-    row = (await _rows()).get(tool.name)
-    return row.reword(tool) if row else tool
+    """Applies tools.yml and the admin's edits to a tool that is defined elsewhere."""
+    return _reworded(tool, await _rows())
 
 
 async def _rows() -> dict[str, ToolFunction]:
     read = database_sync_to_async(ToolFunction.objects.in_bulk, thread_sensitive=False)
     rows: dict[str, ToolFunction] = await read(field_name="name")
     return rows
+
+
+async def _list_late_servers(rows: Iterable[ToolFunction], wanted: list[str]) -> None:
+    """An MCP server that was down during `process` joins in once it is up."""
+    for row in rows:
+        if row.mcp and row.offers is None and any(map(row.covers, wanted)):
+            try:
+                await refresh_listing(row)
+            except ValidationError as error:
+                logger.warning("%s", error.message)
+
+
+def _members(name: str, rows: Mapping[str, ToolFunction]) -> list[str]:
+    row = rows.get(name)
+    return [offer["name"] for offer in row.offers or ()] if row and row.mcp else [name]
+
+
+def _reworded(tool: Tool, rows: Mapping[str, ToolFunction]) -> Tool:
+    row = rows.get(tool.name)
+    return row.reword(tool) if row else tool
+
+
+def _remote_tools(rows: Iterable[ToolFunction]) -> dict[str, Tool]:
+    # An RPC comes last, and so keeps its name whatever an MCP server calls its own tools.
+    ordered = sorted(rows, key=lambda row: bool(row.method))
+    return {offer["name"]: _remote(row, offer) for row in ordered for offer in row.offers or ()}
+
+
+def _remote(row: ToolFunction, offer: Offer) -> Tool:
+    async def run(arguments: dict[str, Any], context: ToolContext) -> ToolResult:
+        if row.mcp:
+            from tools_app import mcp_client
+
+            return await mcp_client.call(row, offer["remote_name"], arguments)
+        from tools_app.rpc import client
+
+        return await client.call(row, arguments, context)
+
+    tool = Tool(offer["name"], offer["description"], offer["parameters"], run)
+    if not row.mcp:
+        return tool
+    # What is said of a server is added to each of its tools; their own purposes stay.
+    return replace(row.reword(tool), description=row.describe(f"{row.purpose}\n{tool.description}"))

@@ -1,0 +1,45 @@
+"""Checks, for `doctor`, that each tool server answers and accepts our token."""
+
+import asyncio
+from collections.abc import Iterator
+
+from asgiref.sync import async_to_sync
+from django.core.exceptions import ValidationError
+
+from knowledge.checkup import Finding
+from tools_app.models import ToolFunction
+
+PROBE_SECONDS = 10
+
+
+def findings() -> Iterator[Finding]:
+    servers: dict[tuple[object, ...], ToolFunction] = {}
+    for row in ToolFunction.objects.all():
+        if row.mcp:
+            servers[row.name,] = row
+        elif row.offers:
+            servers.setdefault((row.address or row.name, row.tls, row.ca_certificate), row)
+    if servers:
+        yield from async_to_sync(_check_all)(list(servers.values()))
+    else:
+        yield Finding("Tool servers", True, "None is configured.")
+
+
+async def check(row: ToolFunction) -> Finding:
+    """Runs none of the server's tools."""
+    if row.mcp:
+        from tools_app.mcp_client import list_tools
+
+        try:
+            count = len(await list_tools(row))
+        except ValidationError as error:
+            return Finding(f"MCP server {row.name}", False, str(error.message))
+        return Finding(f"MCP server {row.name}", True, f"It offers {count} tools.")
+    from tools_app.rpc.client import probe
+
+    problem = row.obstacle() or await probe(row, PROBE_SECONDS)
+    return Finding(f"Tool server {row.address or row.name}", not problem, problem or "It answers.")
+
+
+async def _check_all(rows: list[ToolFunction]) -> list[Finding]:
+    return await asyncio.gather(*map(check, rows))
