@@ -1,0 +1,11 @@
+from dataclasses import dataclass
+
+from tools_app.base import ToolResult
+
+
+@dataclass(frozen=True)
+class Delegated(ToolResult):
+    """Another agent's answer. Its markers carry the numbers that the turn gave its evidence."""
+
+    # The answer less the numbers and names that none of its sources contained.
+    vouched: str = ""

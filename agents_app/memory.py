@@ -1,0 +1,98 @@
+"""What a turn needs from the place where conversations are kept."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from agents_app.events import Citation
+from agents_app.llm.base import ChatMessage, Usage
+from knowledge.results import Basis
+from tools_app.base import Evidence
+
+if TYPE_CHECKING:
+    from knowledge.access import Access
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    access: "Access"
+    # None for the operator.
+    owner_id: int | None
+    trace_id: str
+    # None starts a conversation, which is a child of `parent` if that is given.
+    conversation: str | None = None
+    parent: str | None = None
+    # Empty keeps the conversation's agent.
+    agent: str = ""
+    # The way in, such as "api".
+    channel: str = ""
+    # The channel on which other servers reach the one that answers.
+    address: str = ""
+
+
+@dataclass(frozen=True)
+class Answer:
+    agent: str
+    text: str = ""
+    citations: tuple[Citation, ...] = ()
+    # The evidence behind each citation.
+    sources: Mapping[int, Evidence] = field(default_factory=dict)
+    # The tool calls and results that led to the answer, then what was said after the last of them.
+    steps: tuple[ChatMessage, ...] = ()
+    closing: str = ""
+    # What the model was shown in this turn, less what earlier turns had shown it already.
+    basis: Basis = field(default_factory=Basis)
+    # The IRIs that it is mainly about.
+    topic: tuple[str, ...] = ()
+    activity: tuple[dict[str, Any], ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    duration_ms: int = 0
+    stopped: bool = False
+    error: str = ""
+    quoted: bool = False
+    unsupported: tuple[str, ...] = ()
+    found_nothing: bool = False
+
+
+@dataclass(frozen=True)
+class Exchange:
+    question: str
+    # None when it drew on something that the asker may no longer see.
+    answer: Answer | None
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A stored question, and the sole right to answer in its conversation."""
+
+    conversation: str
+    message_id: str
+    agent: str
+    # The latest exchanges, oldest first. Only the last one needs its `sources`.
+    history: tuple[Exchange, ...] = ()
+    # All that the conversation's answers, other than withheld ones, drew on.
+    basis: Basis = field(default_factory=Basis)
+
+
+class Busy(Exception):
+    """Another answer is being written in that conversation."""
+
+
+class Memory(Protocol):
+    async def begin(self, question: Question) -> Slot:
+        """Stores the question. Raises Busy, or Http404 unless the asker owns the conversation."""
+
+    def keep(self, slot: Slot, draft: Callable[[], Answer]) -> None:
+        """Saves the draft from time to time until `finish`, in case the process dies."""
+
+    async def finish(self, slot: Slot, answer: Answer) -> None:
+        """Stores the answer and frees the conversation."""
+
+
+def first_hidden(visible: list[bool]) -> int:
+    """Where to start withholding a conversation's answers, given whether each basis is visible.
+
+    Every later answer goes too: its model read the hidden one, and may have repeated it.
+    """
+    return visible.index(False) if False in visible else len(visible)
