@@ -18,7 +18,6 @@ from agents_app.memory import Answer
 from agents_app.turn import Turn
 from knowledge.results import Basis
 from tools_app.base import Evidence
-from tracing.spans import content, span
 
 logger = logging.getLogger(__name__)
 
@@ -32,10 +31,10 @@ NOT_SAVED = "The answer could not be saved. Check that the database is running a
 
 async def see_through(turn: Turn, work: Work, stop: asyncio.Event | None = None) -> Answer:
     """Runs `work` until it ends or `stop` is set. Even if cancelled, saves what there is."""
-    memory = turn.scope.memory
-    memory.keep(turn.slot, lambda: draft(turn))
+    stop = stop or asyncio.Event()
+    turn.scope.memory.keep(turn.slot, lambda: draft(turn), stop.set)
     working = asyncio.create_task(_attempt(turn, work))
-    stopping = asyncio.create_task((stop or asyncio.Event()).wait())
+    stopping = asyncio.create_task(stop.wait())
     try:
         await asyncio.wait([working, stopping], return_when=asyncio.FIRST_COMPLETED)
     finally:
@@ -112,10 +111,8 @@ def _checked(turn: Turn, answer: Answer) -> Answer:
     text, unsupported, evidence = answer.text, [], turn.evidence
     complete = not (answer.stopped or answer.error)
     if complete and not turn.quoted:
-        with span("ground") as current:
-            grounded = ground(text, evidence, known=_known(turn))
-            text, unsupported = grounded.answer, grounded.unsupported
-            content(current, "grounding.unsupported", unsupported)
+        grounded = ground(text, evidence, known=_known(turn))
+        text, unsupported = grounded.answer, grounded.unsupported
     sources = citations.cited(text, evidence)
     return replace(
         answer,

@@ -32,6 +32,11 @@ class CallContext(ToolContext):
     call_id: str
 
 
+def turn_of(context: ToolContext) -> Turn:
+    assert isinstance(context, CallContext), "Only the agent loop calls this tool."
+    return context.turn
+
+
 def result_budget(turn: Turn) -> int:
     return min(turn.scope.limits.context_tokens // 5, LONGEST_RESULT)
 

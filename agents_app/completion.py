@@ -50,7 +50,7 @@ async def complete(
             if reply.is_begun or not shrinks_left:
                 raise
             # Half of what could be left out, whatever the setting claims that the model takes.
-            fixed = window.budget["prompt"] + window.budget["question"]
+            fixed = window.budget["system"] + window.budget["question"]
             turn.window_size = min(turn.window_size, (window.used + fixed) // 2 * 4 // 3 + 4)
             smaller = build_window(turn.window_size, contents)
             if smaller.used >= window.used:
@@ -83,6 +83,7 @@ async def _call(
     }
     with span(f"chat {model}", kind=SpanKind.CLIENT, attributes=attributes) as current:
         sizes = {"message.count": len(request.messages), "tool.count": len(request.tools)}
+        content(current, "copilot_ld.context", window.shown)
         current.add_event("request.sent", sizes)
         try:
             await _receive(turn, cerebrum, manager, request, reply, current)
@@ -94,10 +95,10 @@ async def _call(
                 # Some servers report none, and no server does for an answer that was stopped.
                 written = ChatMessage("assistant", "".join(reply.parts), tuple(reply.calls))
                 reply.usage = Usage(window.used, cost([written]))
-                current.set_attribute("usage.estimated", True)
+                current.set_attribute("copilot_ld.usage_estimated", True)
             turn.spend(reply.usage)
             record_usage(current, reply.usage)
-            content(current, "response.text", "".join(reply.parts))
+            content(current, "copilot_ld.reply", "".join(reply.parts))
         current.add_event("response.received", {"tool_call.count": len(reply.calls)})
         reason = "tool_calls" if reply.calls else "stop"
         current.set_attribute("gen_ai.response.finish_reasons", [reason])

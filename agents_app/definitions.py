@@ -5,6 +5,7 @@ from dataclasses import dataclass
 DEFAULT_AGENT = "assistant"
 # Stands for the agent whose description best fits the question.
 AUTO = "auto"
+TEAM_TOOLS = ("list_sub_agents", "run_sub_agent", "list_handoffs", "run_handoff")
 
 
 @dataclass(frozen=True)

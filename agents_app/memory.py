@@ -83,8 +83,11 @@ class Memory(Protocol):
     async def begin(self, question: Question) -> Slot:
         """Stores the question. Raises Busy, or Http404 unless the asker owns the conversation."""
 
-    def keep(self, slot: Slot, draft: Callable[[], Answer]) -> None:
-        """Saves the draft from time to time until `finish`, in case the process dies."""
+    def keep(self, slot: Slot, draft: Callable[[], Answer], lost: Callable[[], None]) -> None:
+        """Saves the draft from time to time until `finish`, in case the process dies.
+
+        Calls `lost` if the conversation is deleted, stopped or taken over from elsewhere.
+        """
 
     async def finish(self, slot: Slot, answer: Answer) -> None:
         """Stores the answer and frees the conversation."""

@@ -13,6 +13,10 @@ LEFT_OUT = "[{count} more left out to fit]"
 SMALLEST_PART = 40
 
 
+def heading(number: int | None, item: Evidence) -> str:
+    return f"{f'[{number}]' if number else '-'} {item.name} ({item.source})"
+
+
 @dataclass(frozen=True)
 class Reading:
     """Something for the model to read: a tool's result, or what a search found."""
@@ -47,10 +51,7 @@ class Reading:
         return Reading(text, tuple((None, item) for _, item in self.sources))
 
     def _parts(self) -> list[str]:
-        blocks = [
-            f"{f'[{number}]' if number else '-'} {item.name} ({item.source})\n{item.text}"
-            for number, item in self.sources
-        ]
+        blocks = [f"{heading(number, item)}\n{item.text}" for number, item in self.sources]
         return [self.text, *blocks] if self.text else blocks
 
 

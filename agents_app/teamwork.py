@@ -7,13 +7,12 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from agents_app.answering import Work, see_through
-from agents_app.calls import CallContext
+from agents_app.calls import CallContext, turn_of
 from agents_app.definitions import AgentDefinition, HandoffDefinition
 from agents_app.delegated import Delegated
 from agents_app.turn import Turn
 from tools_app.base import Tool, ToolContext, ToolResult
 
-TEAM_TOOLS = ("list_sub_agents", "run_sub_agent", "list_handoffs", "run_handoff")
 ANSWER_NOW = "Answer with what you have, and say what is left undone."
 
 
@@ -21,7 +20,7 @@ def team_tools(work: Work) -> list[Tool]:
     """`work` is the loop that a sub-agent runs."""
 
     async def run_sub_agent(given: dict[str, Any], context: ToolContext) -> ToolResult:
-        available = _sub_agents(_turn(context))
+        available = _sub_agents(turn_of(context))
         agent = available.get(given["agent_id"].strip().lower())
         if agent is None:
             raise ValidationError(
@@ -89,17 +88,17 @@ async def delegate(
 
 
 async def _list_sub_agents(given: dict[str, Any], context: ToolContext) -> ToolResult:
-    agents = _sub_agents(_turn(context)).values()
+    agents = _sub_agents(turn_of(context)).values()
     return _listing([{"agent_id": item.name, "description": item.description} for item in agents])
 
 
 async def _list_handoffs(given: dict[str, Any], context: ToolContext) -> ToolResult:
-    handoffs = _handoffs(_turn(context)).values()
+    handoffs = _handoffs(turn_of(context)).values()
     return _listing([{"label": h.label, "agent": h.agent, "prompt": h.prompt} for h in handoffs])
 
 
 async def _run_handoff(given: dict[str, Any], context: ToolContext) -> ToolResult:
-    turn = _turn(context)
+    turn = turn_of(context)
     available = _handoffs(turn)
     handoff = available.get(given["label"].strip())
     if handoff is None:
@@ -113,11 +112,6 @@ async def _run_handoff(given: dict[str, Any], context: ToolContext) -> ToolResul
     turn.scope.handoffs += 1
     turn.handoff = handoff
     return ToolResult(f"{handoff.agent} takes over.")
-
-
-def _turn(context: ToolContext) -> Turn:
-    assert isinstance(context, CallContext)
-    return context.turn
 
 
 def _sub_agents(turn: Turn) -> dict[str, AgentDefinition]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from agents_app.llm.base import ChatMessage, ModelError
-from agents_app.steps import Reading, Step
+from agents_app.steps import Reading, Step, heading
 from tools_app import tokens
 from tools_app.base import Tool
 
@@ -42,6 +42,8 @@ class Window:
     tools: Sequence[Tool]
     # The tokens that each part takes.
     budget: dict[str, int]
+    # The IRIs of the evidence that there was room for.
+    shown: list[str]
 
     @property
     def used(self) -> int:
@@ -52,7 +54,7 @@ def build_window(size: int, contents: Contents) -> Window:
     reply = min(size // 4, LONGEST_REPLY)
     system = ChatMessage("system", contents.prompt)
     frame = ASKED_WITH_CONTEXT.format(context="", question=contents.question)
-    budget = {"prompt": cost([system]), "question": cost([ChatMessage("user", frame)])}
+    budget = {"system": cost([system]), "question": cost([ChatMessage("user", frame)])}
     room = size - reply - sum(budget.values())
     if room < 0:
         raise ModelError(
@@ -81,7 +83,10 @@ def build_window(size: int, contents: Contents) -> Window:
 
     asked = ASKED_WITH_CONTEXT.format(context=found, question=contents.question)
     question = ChatMessage("user", asked if found else contents.question)
-    return Window([system, *history, question, *steps], tools, budget)
+    readings = [context, *(result for step in contents.steps for result in step.results)]
+    sent = "\n".join([found, *(message.content for message in steps)])
+    shown = {item.iri: 0 for r in readings for n, item in r.sources if heading(n, item) in sent}
+    return Window([system, *history, question, *steps], tools, budget, list(shown))
 
 
 def cost(messages: Iterable[ChatMessage]) -> int:

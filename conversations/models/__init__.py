@@ -1,3 +1,4 @@
-from . import conversation, feedback, teams
+from . import feedback, teams
+from .conversation import Conversation, Message
 
-__all__ = ["conversation", "feedback", "teams"]
+__all__ = ["Conversation", "Message", "feedback", "teams"]

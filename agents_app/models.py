@@ -1,0 +1,85 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator
+from django.db import models, transaction
+
+from agents_app.definitions import AUTO, AgentDefinition, HandoffDefinition
+from knowledge.filesync import FileBacked, Outcome
+
+BUILT_IN = "built-in"
+
+
+def validate_name(name: str) -> None:
+    RegexValidator(
+        r"\A[a-z0-9][a-z0-9_.-]{0,63}\Z",
+        "Use up to 64 lower-case letters, digits, hyphens, underscores and dots.",
+    )(name)
+    if name == AUTO:
+        raise ValidationError(f"{AUTO!r} means whichever agent fits best. Choose another name.")
+
+
+class Agent(FileBacked):
+    name = models.CharField(max_length=64, unique=True, validators=[validate_name])
+    description = models.TextField(
+        blank=True, help_text="Shown to users and to other agents. “auto” chooses by it."
+    )
+    prompt = models.TextField(help_text="The system prompt, in Markdown.")
+    model = models.CharField(max_length=200, blank=True, help_text="Empty for the usual model.")
+    tools = models.JSONField(default=list, blank=True)
+    retrieve = models.BooleanField("search before the first model call", default=False)
+    infer = models.BooleanField("may run as a sub-agent", default=False)
+    active = models.BooleanField(default=True)
+    # Its file's name, or BUILT_IN. Empty if it was made in the admin, or its file is gone.
+    origin = models.CharField(max_length=300, blank=True, editable=False)
+
+    defined_by_file = ("description", "prompt", "model", "tools", "retrieve", "infer", "handoffs")
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def handoffs(self) -> list[dict[str, str]]:
+        rows = self.handoff_set.all() if self.pk else ()
+        return [{"label": row.label, "agent": row.target, "prompt": row.prompt} for row in rows]
+
+    @handoffs.setter
+    def handoffs(self, handoffs: list[dict[str, str]]) -> None:
+        self.save()
+        self.handoff_set.all().delete()
+        for item in handoffs:
+            self.handoff_set.create(label=item["label"], target=item["agent"], prompt=item["prompt"])
+
+    def merge(self, from_file: Mapping[str, Any]) -> Outcome:
+        with transaction.atomic():
+            return super().merge(from_file)
+
+    def as_definition(self) -> AgentDefinition:
+        fields = self.definition()
+        fields["tools"] = tuple(self.tools)
+        fields["handoffs"] = tuple(HandoffDefinition(**item) for item in fields["handoffs"])
+        return AgentDefinition(name=self.name, **fields)
+
+
+class Handoff(models.Model):
+    agent = models.ForeignKey(Agent, models.CASCADE)
+    label = models.CharField(max_length=100)
+    # A name, since files may be loaded in any order and may refer to each other.
+    target = models.CharField("to agent", max_length=64)
+    prompt = models.TextField(help_text="Given to the next agent as the user's message.")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["agent", "label"], name="one_per_label")]
+
+    def __str__(self) -> str:
+        return self.label
+
+
+def active_agents() -> dict[str, AgentDefinition]:
+    rows = Agent.objects.filter(active=True).prefetch_related("handoff_set")
+    return {row.name: row.as_definition() for row in rows}

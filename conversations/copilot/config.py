@@ -1,0 +1,147 @@
+"""Reads a copilot's `config.yaml`, and builds the components that it names."""
+
+import inspect
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from django.core.exceptions import ImproperlyConfigured
+from django.utils.module_loading import import_string
+
+from agents_app.files import nearest
+
+SHORT_NAMES = {
+    "resource_manager": {"default": "conversations.copilot.resources.ResourceManager"},
+    "storage": {
+        "database": "conversations.storage.database.DatabaseStorage",
+        "memory": "conversations.storage.memory.MemoryStorage",
+    },
+    "user_interface": {
+        "terminal": "conversations.copilot.terminal.Terminal",
+        "once": "conversations.copilot.terminal.Once",
+    },
+    "cerebrum": {
+        "quote": "agents_app.llm.quoting.QuotingCerebrum",
+        "openai": "agents_app.llm.openai.OpenAICerebrum",
+        "copilot": "agents_app.llm.copilot.CopilotCerebrum",
+    },
+    "plugin_manager": {"default": "conversations.copilot.plugins.PluginManager"},
+    "plugin_prompt_generator": {"default": "agents_app.llm.text_calls.describe_tools"},
+    "message_manager": {
+        "native": "agents_app.llm.calls.NativeCalls",
+        "text": "agents_app.llm.text_calls.TextCalls",
+        "off": "agents_app.llm.calls.NoCalls",
+    },
+    "interactor": {"agent": "conversations.copilot.interactor.AgentInteractor"},
+}
+KEYS = {"type", "name", "description", "assets", *SHORT_NAMES} - {"plugin_prompt_generator"}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a configuration came from: its file, after those of the copilots that contain it."""
+
+    files: tuple[Path, ...] = ()
+
+    @property
+    def folder(self) -> Path:
+        return self.files[-1].parent if self.files else Path.cwd()
+
+    def error(self, message: str) -> ImproperlyConfigured:
+        where = self.files[-1] if self.files else "The copilot's configuration"
+        return ImproperlyConfigured(f"{where}: {message}")
+
+    def read(self, name: str | Path) -> tuple[Any, "Origin"]:
+        path = (self.folder / Path(name).expanduser()).resolve()
+        if path in self.files:
+            raise self.error(f"plugins: {path} would contain itself. Remove one of the plugins.")
+        origin = Origin((*self.files, path))
+        try:
+            return yaml.safe_load(path.read_bytes()), origin
+        except OSError as error:
+            raise origin.error(f"{error.strerror}. Check the path.") from error
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            raise origin.error(f"line {line} is not valid YAML: {error.problem}.") from error
+        except (yaml.YAMLError, ValueError) as error:
+            raise origin.error(f"it is not YAML in UTF-8: {error}") from error
+
+
+@dataclass
+class Section:
+    """One component's `use`, and its options."""
+
+    name: str
+    use: str
+    options: dict[str, Any]
+    origin: Origin
+
+    @classmethod
+    def of(cls, name: str, value: Any, origin: Origin, default: str = "") -> "Section":
+        if value is not None and not isinstance(value, str | Mapping):
+            raise origin.error(f"{name}: write it as {{use: NAME}}, with its options beside `use`.")
+        given = {"use": value} if isinstance(value, str) else value or {}
+        options = {str(key): item for key, item in given.items() if item is not None}
+        use = options.pop("use", default)
+        # YAML reads a bare `off` as false.
+        return cls(name, "off" if use is False else str(use).strip(), options, origin)
+
+    def error(self, message: str) -> ImproperlyConfigured:
+        return self.origin.error(f"{self.name}: {message}")
+
+    def take_list(self, key: str) -> list["Section"]:
+        value = self.options.pop(key, [])
+        items = value if isinstance(value, list) else [value]
+        return [Section.of(key, item, self.origin) for item in items]
+
+    def load(self) -> Any:
+        known = SHORT_NAMES.get(self.name, {})
+        if self.use.lower() in known:
+            return import_string(known[self.use.lower()])
+        if "." not in self.use.strip(".") or self.use.startswith("."):
+            hint = f"{nearest(self.use, known)} Or give" if known else "Give"
+            raise self.error(f"`use` is {self.use!r}. {hint} a dotted path, such as myapp.Thing.")
+        if str(self.origin.folder) not in sys.path:
+            sys.path.append(str(self.origin.folder))
+        try:
+            return import_string(self.use)
+        except ImportError as error:
+            raise self.error(
+                f"cannot import {self.use}: {error}. Install it, or put it in {self.origin.folder}."
+            ) from error
+
+    def build(self, **offered: Any) -> Any:
+        """Calls what `use` names with the options, and with those of `offered` that it takes."""
+        factory = self.load()
+        if not callable(factory):
+            raise self.error(f"{self.use} is not a class or a function.")
+        signature = inspect.signature(factory)
+        parameters = signature.parameters
+        takes_any = any(item.kind is item.VAR_KEYWORD for item in parameters.values())
+        for key, value in self.options.items():
+            if key not in parameters and not takes_any:
+                choices = parameters.keys() - offered.keys()
+                hint = nearest(key, choices) if choices else "It takes none."
+                raise self.error(f"{self.use} has no option {key!r}. {hint}")
+            if key in parameters and parameters[key].annotation is str and type(value) is not str:
+                raise self.error(f"{key} must be text. Put quotes around it.")
+        given = {key: value for key, value in offered.items() if takes_any or key in parameters}
+        try:
+            bound = signature.bind(**given | self.options)
+        except TypeError as error:
+            raise self.error(f"{self.use} is {error}. Add it beside `use`.") from error
+        return factory(*bound.args, **bound.kwargs)
+
+
+def checked(config: Any, origin: Origin) -> dict[str, Any]:
+    if not isinstance(config, Mapping) or str(config.get("type")).lower() != "copilot":
+        raise origin.error("it must be a mapping that says `type: copilot`.")
+    for key in config:
+        if key not in KEYS:
+            raise origin.error(f"there is no section {key!r}. {nearest(str(key), KEYS)}")
+    if not isinstance(config.get("assets") or {}, Mapping):
+        raise origin.error("assets: write each as `name: text`.")
+    return dict(config)

@@ -1,0 +1,143 @@
+"""The Copilot for plain, synchronous code. Its components run on an event loop of its own."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+from django.contrib.auth.models import User
+from django.core.exceptions import ImproperlyConfigured, ValidationError
+
+from agents_app.events import ConfirmationAsked, Done, Event, Failed, Start
+from agents_app.llm.base import ModelError
+from conversations.copilot.composition import Composition
+from conversations.live import Decisions
+from conversations.threads import in_database
+from conversations.turns import TurnRequest, reply_of
+from knowledge.access import Access, user_named
+from knowledge.search import search
+
+PARAMETERS = {
+    "ask": ("message", "conversation", "agent", "user"),
+    "search": ("query", "limit", "type", "user"),
+}
+
+
+class Copilot(Composition):
+    _portal: BlockingPortal | None = None
+
+    def initialize(self) -> None:
+        if self._portal is not None:
+            return
+        with ExitStack() as opening:
+            portal = opening.enter_context(start_blocking_portal())
+            opening.enter_context(portal.wrap_async_context_manager(self))
+            self._portal, self._opened = portal, opening.pop_all()
+
+    def finalize(self) -> None:
+        if self._portal is not None:
+            self._portal = None
+            self._opened.close()
+
+    def run_interaction(self) -> None:
+        self.interactor.interact(Session(self))
+
+    def run(self) -> None:
+        with self:
+            self.run_interaction()
+
+    def command(self, command_name: str, param: Any, **kwargs: Any) -> dict[str, Any]:
+        """`ask` and `search`, which give the shapes that the commands of those names print."""
+        given = _parameters(command_name, param)
+        name = given.pop("user", None)
+        user = self.portal.call(in_database, user_named, name) if name else None
+        if command_name == "search":
+            return self.portal.call(in_database, _search, user, given)
+        request = TurnRequest(given.pop("message"), user, channel="script", **given)
+        *_, last = self.stream(request)
+        if isinstance(last, Done):
+            return reply_of(last)
+        assert isinstance(last, Failed)
+        raise ModelError(last.message)
+
+    def stream(self, request: TurnRequest, confirms: bool = False) -> Iterator[Event]:
+        """If it `confirms`, the user interface is asked about each call that needs a yes.
+
+        Ctrl-C stops the turn, whose last event still follows.
+        """
+        portal, seen = self.portal, 0
+        if confirms:
+            request = replace(request, confirm=Decisions())
+        live = portal.call(self.runner.start, request)
+        try:
+            while not live.is_over or seen < len(live.events):
+                try:
+                    for event in portal.call(live.after, seen):
+                        seen += 1
+                        yield event
+                        if confirms and isinstance(event, ConfirmationAsked):
+                            portal.call(live.decide, event.id, self.user_interface.confirm(event))
+                except KeyboardInterrupt:
+                    if live.stopping.is_set():
+                        raise
+                    portal.call(live.stop)
+        finally:
+            if self._portal is not None and not live.is_over:
+                portal.call(live.stop)
+
+    @property
+    def portal(self) -> BlockingPortal:
+        if self._portal is None:
+            raise ImproperlyConfigured("The copilot is not open. Call initialize() first.")
+        return self._portal
+
+    def __enter__(self) -> Self:
+        self.initialize()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.finalize()
+
+
+@dataclass
+class Session:
+    """One person's conversation through the copilot's user interface."""
+
+    copilot: Copilot
+    user: User | None = None
+    agent: str | None = None
+    conversation: str | None = None
+
+    def say(self, text: str) -> Done | Failed:
+        """Shows the turn's events, and gives the last."""
+        interface = self.copilot.user_interface
+        request = TurnRequest(text, self.user, self.conversation, self.agent, channel="terminal")
+        for event in self.copilot.stream(request, getattr(interface, "can_confirm", False)):
+            if isinstance(event, Start):
+                # From here on the conversation knows its agent, which a handoff may change.
+                self.conversation, self.agent = event.conversation, None
+            interface.show(event)
+        assert isinstance(event, Done | Failed)
+        return event
+
+
+def _parameters(command: str, param: Any) -> dict[str, Any]:
+    if command not in PARAMETERS:
+        raise ValidationError(f"There is no command {command!r}. Use: {', '.join(PARAMETERS)}.")
+    main, *_ = known = PARAMETERS[command]
+    given = dict(param) if isinstance(param, Mapping) else {main: param}
+    given = {key: value for key, value in given.items() if value is not None}
+    if main not in given or not given.keys() <= set(known):
+        raise ValidationError(f"{command} takes {main!r}, and optionally: {', '.join(known[1:])}.")
+    for key, value in given.items():
+        if key == "limit" and not (isinstance(value, int) and value > 0):
+            raise ValidationError("limit must be a whole number above 0.")
+        if key != "limit" and not isinstance(value, str):
+            raise ValidationError(f"{key} must be text.")
+    return given
+
+
+def _search(user: User | None, given: dict[str, Any]) -> dict[str, Any]:
+    hits = search(Access.for_user(user) if user else Access.operator(), **given)
+    return {"query": given["query"], "results": [hit.to_json() for hit in hits]}

@@ -1,0 +1,50 @@
+"""What a client may send on the chat's websocket."""
+
+from typing import Annotated, Literal
+
+import pydantic
+from django.core.exceptions import ValidationError
+from pydantic import BaseModel, Field, StrictBool
+
+
+class Say(BaseModel):
+    type: Literal["message"]
+    text: str
+    conversation: str | None = None
+    agent: str | None = None
+    traceparent: str = ""
+
+
+class Resume(BaseModel):
+    type: Literal["resume"]
+    conversation: str
+
+
+class Stop(BaseModel):
+    type: Literal["stop"]
+    # By default, the turn that the socket is showing.
+    conversation: str | None = None
+
+
+class Decide(BaseModel):
+    type: Literal["confirm"]
+    id: str
+    approved: StrictBool
+
+
+Frame = Say | Resume | Stop | Decide
+_frames: pydantic.TypeAdapter[Frame] = pydantic.TypeAdapter(
+    Annotated[Frame, Field(discriminator="type")]
+)
+
+
+def parse(data: str | bytes) -> Frame:
+    try:
+        return _frames.validate_json(data)
+    except pydantic.ValidationError as error:
+        problem = error.errors()[0]
+        if len(problem["loc"]) > 1:
+            raise ValidationError(f"{problem['loc'][-1]}: {problem['msg']}.") from error
+        raise ValidationError(
+            'Send a JSON object whose "type" is message, stop, confirm or resume.'
+        ) from error

@@ -1,0 +1,86 @@
+"""The shapes of the chat API."""
+
+from datetime import datetime
+from typing import Annotated, Any
+from uuid import UUID
+
+from ninja import Field, Schema
+from pydantic import StringConstraints
+
+from conversations.models.conversation import TITLE_LENGTH
+
+
+class Ask(Schema):
+    message: str
+    conversation: str | None = Field(None, description="Leave out to start a new one.")
+    agent: str | None = Field(None, description="An agent's name, or `auto`.")
+    stream: bool = Field(False, description="Send the turn's events as server-sent events.")
+
+
+class Citation(Schema):
+    n: int
+    iri: str
+    name: str
+    source: str
+    quote: str
+
+
+class Usage(Schema):
+    input_tokens: int
+    output_tokens: int
+
+
+class Reply(Schema):
+    conversation: str
+    agent: str
+    answer: str
+    trace_id: str
+    citations: list[Citation]
+    usage: Usage
+    stopped: bool
+    quoted: bool = Field(description="Quoted from the knowledge, because no model is set.")
+    unsupported: list[str] = Field(description="Numbers and names that no source contains.")
+    message_id: str
+
+
+class AgentSummary(Schema):
+    name: str
+    description: str
+    infer: bool
+    tools: list[str]
+
+
+class ConversationSummary(Schema):
+    id: UUID
+    title: str
+    agent: str
+    created: datetime
+    updated: datetime
+    answering: bool
+
+
+class StoredMessage(Schema):
+    id: str
+    role: str
+    text: str
+    agent: str
+    created: datetime
+    citations: list[Citation]
+    trace_id: str
+    stopped: bool
+    error: str
+    quoted: bool
+    unsupported: list[str]
+    activity: list[dict[str, Any]]
+
+
+class ConversationDetail(ConversationSummary):
+    parent: UUID | None = Field(description="Set for a sub-agent's conversation.")
+    children: list[UUID]
+    messages: list[StoredMessage]
+
+
+class Renaming(Schema):
+    title: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=TITLE_LENGTH)
+    ]

@@ -1,0 +1,60 @@
+"""Keeps conversations only for as long as the process lives."""
+
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from agents_app.definitions import DEFAULT_AGENT
+from agents_app.memory import Answer, Busy, Exchange, Question, Slot, first_hidden
+from conversations.models.conversation import no_such_conversation
+from conversations.storage.records import REMEMBERED
+from conversations.threads import in_database
+from knowledge.results import Basis
+from knowledge.visibility import still_visible
+
+
+@dataclass
+class _Conversation:
+    owner_id: int | None
+    agent: str
+    exchanges: list[Exchange] = field(default_factory=list)
+    # The question that is being answered.
+    asked: str | None = None
+
+
+class MemoryStorage:
+    def __init__(self) -> None:
+        self._conversations: dict[str, _Conversation] = {}
+
+    async def begin(self, question: Question) -> Slot:
+        key = question.conversation or str(uuid.uuid4())
+        if question.conversation is None:
+            self._conversations[key] = _Conversation(question.owner_id, DEFAULT_AGENT)
+        conversation = self._conversations.get(key)
+        if conversation is None or conversation.owner_id != question.owner_id:
+            raise no_such_conversation()
+        if conversation.asked is not None:
+            raise Busy
+        conversation.asked = question.text
+        try:
+            basis = await _withhold_hidden(conversation.exchanges, question)
+        except BaseException:
+            conversation.asked = None
+            raise
+        history = tuple(conversation.exchanges[-REMEMBERED:])
+        return Slot(key, str(uuid.uuid4()), question.agent or conversation.agent, history, basis)
+
+    def keep(self, slot: Slot, draft: Callable[[], Answer], lost: Callable[[], None]) -> None:
+        """Nothing here outlives the process, so there is no use in saving drafts."""
+
+    async def finish(self, slot: Slot, answer: Answer) -> None:
+        conversation = self._conversations[slot.conversation]
+        conversation.exchanges.append(Exchange(conversation.asked or "", answer))
+        conversation.agent, conversation.asked = answer.agent, None
+
+
+async def _withhold_hidden(exchanges: list[Exchange], question: Question) -> Basis:
+    bases = [exchange.answer.basis if exchange.answer else Basis() for exchange in exchanges]
+    kept = first_hidden(await in_database(still_visible, question.access, bases))
+    exchanges[kept:] = [Exchange(exchange.question, None) for exchange in exchanges[kept:]]
+    return Basis.union(bases[:kept])

@@ -1,0 +1,82 @@
+"""An answer as the columns of its row, and back."""
+
+import math
+import textwrap
+from dataclasses import asdict
+from typing import Any
+
+from agents_app.llm.base import ChatMessage, ToolCall
+from agents_app.memory import Answer
+from knowledge.results import Basis
+from tools_app.base import Evidence
+
+# How many exchanges a turn reads back. Few windows have room for more.
+REMEMBERED = 100
+AUTOMATIC_TITLE_LENGTH = 80
+RECALLED_COLUMNS = ("agent", "text", "steps", "closing", "topic")
+
+
+def title_for(question: str) -> str:
+    words = " ".join(question[:1000].split())
+    title = textwrap.shorten(words, AUTOMATIC_TITLE_LENGTH, placeholder="…")
+    return words[:AUTOMATIC_TITLE_LENGTH] if title == "…" else title
+
+
+def columns(answer: Answer) -> dict[str, Any]:
+    sources = [
+        {**asdict(citation), "text": item.text, "basis": item.basis.to_json()}
+        for citation in answer.citations
+        if (item := answer.sources.get(citation.n))
+    ]
+    values: dict[str, Any] = storable(
+        {
+            "agent": answer.agent,
+            "text": answer.text,
+            "citations": [asdict(citation) for citation in answer.citations],
+            "sources": sources,
+            "steps": [asdict(message) for message in answer.steps],
+            "closing": answer.closing if answer.steps else "",
+            "topic": answer.topic,
+            "activity": answer.activity,
+            "stopped": answer.stopped,
+            "error": answer.error,
+            "quoted": answer.quoted,
+            "unsupported": answer.unsupported,
+            "found_nothing": answer.found_nothing,
+            "duration_ms": answer.duration_ms,
+            **asdict(answer.usage),
+        }
+    )
+    return values | {"basis": answer.basis.to_json()}
+
+
+def recalled(row: dict[str, Any], sources: list[dict[str, Any]]) -> Answer:
+    """As much of an answer as a later turn uses."""
+    steps = (
+        ChatMessage(**{**step, "tool_calls": tuple(ToolCall(**c) for c in step["tool_calls"])})
+        for step in row["steps"]
+    )
+    return Answer(
+        agent=row["agent"],
+        text=row["text"],
+        steps=tuple(steps),
+        closing=row["closing"],
+        topic=tuple(row["topic"]),
+        sources={item["n"]: _evidence(item) for item in sources},
+    )
+
+
+def _evidence(item: dict[str, Any]) -> Evidence:
+    basis = Basis.from_json(item["basis"])
+    return Evidence(item["iri"], item["name"], item["source"], item["text"], basis)
+
+
+def storable(value: Any) -> Any:
+    """Models and tools can write what no database takes: NUL, half a surrogate pair, infinity."""
+    if isinstance(value, str):
+        return value.replace("\0", "").encode(errors="replace").decode()
+    if isinstance(value, dict):
+        return {storable(key): storable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [storable(item) for item in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

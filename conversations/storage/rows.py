@@ -1,0 +1,137 @@
+"""The reads and writes of a turn. Each write is one short transaction."""
+
+import threading
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import Max, QuerySet
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from agents_app.definitions import DEFAULT_AGENT
+from agents_app.memory import Answer, Busy, Exchange, Question, Slot, first_hidden
+from conversations.models.conversation import (
+    INTERRUPTED,
+    Conversation,
+    Message,
+    no_such_conversation,
+)
+from conversations.storage import records
+from knowledge.results import Basis
+
+_one_writer = threading.Lock()
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    # SQLite makes a second writer sleep and try again, which takes far longer than a queue.
+    with _one_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+        yield
+
+
+def begin(question: Question) -> Slot:
+    answer_id = uuid.uuid4()
+    claim = {"claimed_by": answer_id, "address": question.address, "heartbeat": Now()}
+    if question.conversation is None:
+        with _writing():
+            conversation = Conversation.objects.create(
+                owner_id=question.owner_id,
+                parent_id=question.parent,
+                title=records.title_for(records.storable(question.text)),
+                agent=question.agent or DEFAULT_AGENT,
+                **claim,
+            )
+            return _ask(conversation, question, answer_id, 0)
+
+    conversation = Conversation.objects.owned(question.owner_id, question.conversation)
+    if conversation.parent_id:
+        raise no_such_conversation()
+    if conversation.answering:
+        raise Busy
+    with _writing():
+        chosen = {"agent": question.agent} if question.agent else {}
+        free = Conversation.objects.filter(pk=conversation.pk).free()
+        if not free.update(updated=timezone.now(), stopping=False, **claim, **chosen):
+            raise Busy
+        conversation.refresh_from_db(fields=["agent"])
+        conversation.messages.filter(finished=False).update(finished=True, error=INTERRUPTED)
+        last = conversation.messages.aggregate(last=Max("position", default=-1))["last"]
+        slot = _ask(conversation, question, answer_id, last + 1)
+    earlier = conversation.messages.filter(role=Message.Role.ASSISTANT, position__lte=last)
+    basis = _withhold_hidden(earlier, question)
+    return replace(slot, history=_history(earlier), basis=basis)
+
+
+def _ask(conversation: Conversation, question: Question, answer_id: uuid.UUID, at: int) -> Slot:
+    text = records.storable(question.text)
+    asked = Message(conversation=conversation, position=at, role=Message.Role.USER, text=text)
+    answer = Message(
+        id=answer_id,
+        conversation=conversation,
+        position=at + 1,
+        role=Message.Role.ASSISTANT,
+        question=asked,
+        agent=conversation.agent,
+        channel=question.channel,
+        trace_id=question.trace_id,
+        finished=False,
+    )
+    Message.objects.bulk_create([asked, answer])
+    return Slot(str(conversation.pk), str(answer_id), conversation.agent)
+
+
+def _withhold_hidden(earlier: QuerySet[Message], question: Question) -> Basis:
+    """Gives all that the remaining answers drew on."""
+    from knowledge.visibility import still_visible
+
+    rows = list(earlier.filter(withheld=False).values_list("position", "basis"))
+    bases = [Basis.from_json(basis) for _, basis in rows]
+    kept = first_hidden(still_visible(question.access, bases))
+    if kept < len(rows):
+        with _writing():
+            earlier.filter(position__gte=rows[kept][0]).update(withheld=True)
+    return Basis.union(bases[:kept])
+
+
+def _history(earlier: QuerySet[Message]) -> tuple[Exchange, ...]:
+    latest = earlier.order_by("-position")
+    wanted = ("question__text", "withheld", *records.RECALLED_COLUMNS)
+    sources = latest.values_list("sources", flat=True).first() or []
+    exchanges = [
+        Exchange(
+            row["question__text"],
+            None if row["withheld"] else records.recalled(dict(row), [] if age else sources),
+        )
+        for age, row in enumerate(latest.values(*wanted)[: records.REMEMBERED])
+    ]
+    return tuple(reversed(exchanges))
+
+
+def save_drafts(changes: Sequence[tuple[Slot, dict[str, Any]]]) -> set[str]:
+    """Saves what has changed and renews the claims. Gives the answers that may go on."""
+    claimed = Conversation.objects.filter(
+        pk__in=[slot.conversation for slot, _ in changes],
+        claimed_by__in=[slot.message_id for slot, _ in changes],
+    )
+    with _writing():
+        claimed.update(heartbeat=Now())
+        for slot, changed in changes:
+            if changed:
+                Message.objects.filter(pk=slot.message_id, finished=False).update(**changed)
+            if changed.get("agent", slot.agent) != slot.agent:
+                claimed.filter(pk=slot.conversation).update(agent=changed["agent"])
+        going_on = claimed.filter(stopping=False).values_list("claimed_by", flat=True)
+        return set(map(str, going_on))
+
+
+def finish(slot: Slot, answer: Answer) -> None:
+    values = records.columns(answer)
+    with _writing():
+        Conversation.objects.filter(pk=slot.conversation, claimed_by=slot.message_id).update(
+            agent=answer.agent, updated=timezone.now(), claimed_by=None, address="", heartbeat=None
+        )
+        Message.objects.filter(pk=slot.message_id).update(finished=True, **values)

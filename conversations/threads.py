@@ -1,0 +1,19 @@
+"""Runs a turn's database work on threads of its own."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import ParamSpec, TypeVar
+
+from channels.db import database_sync_to_async
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# Not Channels' one thread, which every socket shares, nor the pool in which searches queue.
+_pool = ThreadPoolExecutor(4, thread_name_prefix="conversations")
+
+
+async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    run = database_sync_to_async(function, thread_sensitive=False, executor=_pool)
+    result: T = await run(*args, **kwargs)
+    return result

@@ -1,0 +1,46 @@
+"""A stored conversation as its owner may see it today."""
+
+from typing import Any
+
+from agents_app.memory import first_hidden
+from conversations.models.conversation import INTERRUPTED, Conversation, Message
+from knowledge.access import Access
+from knowledge.results import Basis
+
+SHOWN = ("role", "text", "agent", "trace_id", "created", "stopped", "quoted", "unsupported")
+
+
+def transcript(conversation: Conversation, access: Access) -> list[dict[str, Any]]:
+    """An answer stays as it was given, less the citations and tool details that are now hidden."""
+    from knowledge.visibility import still_visible
+
+    messages = list(conversation.messages.defer("steps", "closing"))
+    bases = [Basis() if row.withheld else Basis.from_json(row.basis) for row in messages]
+    cited = [Basis.from_json(source["basis"]) for row in messages for source in row.sources]
+    visible = still_visible(access, [*bases, *cited])
+    hidden_from = first_hidden(visible[: len(bases)])
+    citations_visible = iter(visible[len(bases) :])
+    entries = []
+    for index, row in enumerate(messages):
+        numbers = {source["n"] for source in row.sources if next(citations_visible)}
+        is_hidden = row.withheld or index >= hidden_from or conversation.parent_id is not None
+        entries.append(
+            {
+                "id": str(row.pk),
+                **{name: getattr(row, name) for name in SHOWN},
+                "error": _error(row, conversation),
+                "citations": [item for item in row.citations if item["n"] in numbers],
+                "activity": [_bare(event) if is_hidden else event for event in row.activity],
+            }
+        )
+    return entries
+
+
+def _error(message: Message, conversation: Conversation) -> str:
+    in_progress = conversation.answering and conversation.claimed_by == message.pk
+    return message.error if message.finished or in_progress else INTERRUPTED
+
+
+def _bare(event: dict[str, Any]) -> dict[str, Any]:
+    blanks = {"arguments": {}, "summary": ""}
+    return {key: blanks.get(key, value) for key, value in event.items()}
