@@ -67,7 +67,9 @@ async def run_call(
     call_id = turn.scope.unique_id(call.id)
     turn.report(ToolCalled(call_id, call.name, _shown(call.arguments)))
     if isinstance(tool, str):
-        result = await calling.call(_refusing(call.name, tool), "{}", ToolContext(turn.question.access))
+        result = await calling.call(
+            _refusing(call.name, tool), "{}", ToolContext(turn.question.access)
+        )
     else:
         context = CallContext(turn.question.access, budget, topic, turn=turn, call_id=call_id)
         guarded = _asking_first(tool, turn, call_id) if tool.confirm else tool

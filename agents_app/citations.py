@@ -1,18 +1,16 @@
 """Numbers a turn's evidence, and finds what an answer cites."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
 from agents_app.events import Citation
 from agents_app.grounding import best_quote
 from agents_app.markers import renumbered, without_markers
+from agents_app.sentences import sentences
 from tools_app import tokens
 from tools_app.base import Evidence
 
 OPENING_TOKENS = 60
-# A marker after the full stop belongs to the sentence before it.
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?![\s\[])|(?<=[.!?]\[\d\])\s+|\n")
 
 
 class Ledger:
@@ -61,10 +59,10 @@ def cited(answer: str, evidence: Mapping[int, Evidence]) -> dict[int, Evidence]:
 
 def quoted(answer: str, sources: Mapping[int, Evidence]) -> tuple[Citation, ...]:
     """Each citation with the words that best support the sentences that carry it."""
-    sentences = _SENTENCE_END.split(answer)
+    parts = sentences(answer)
 
     def claim(number: int) -> str:
-        return without_markers(" ".join(part for part in sentences if f"[{number}]" in part))
+        return without_markers(" ".join(part for part in parts if f"[{number}]" in part))
 
     return tuple(
         Citation(n, item.iri, item.name, item.source, best_quote(claim(n), item))

@@ -13,9 +13,7 @@ UNANSWERED = "(No answer was given.)"
 
 def recollections(history: Sequence[Exchange], carried: Mapping[int, int]) -> list[Recollection]:
     """`carried` gives this turn's number for each source that the last answer cited."""
-    return [
-        _retold(exchange, carried if exchange is history[-1] else {}) for exchange in history
-    ]
+    return [_retold(exchange, carried if exchange is history[-1] else {}) for exchange in history]
 
 
 def _retold(exchange: Exchange, numbers: Mapping[int, int]) -> Recollection:

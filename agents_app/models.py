@@ -52,7 +52,9 @@ class Agent(FileBacked):
         self.save()
         self.handoff_set.all().delete()
         for item in handoffs:
-            self.handoff_set.create(label=item["label"], target=item["agent"], prompt=item["prompt"])
+            self.handoff_set.create(
+                label=item["label"], target=item["agent"], prompt=item["prompt"]
+            )
 
     def merge(self, from_file: Mapping[str, Any]) -> Outcome:
         with transaction.atomic():

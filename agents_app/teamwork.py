@@ -137,4 +137,6 @@ def _tool(name: str, description: str, run: Any, **parameters: str) -> Tool:
         for key, text in parameters.items()
     }
     schema: dict[str, Any] = {"type": "object", "properties": properties}
-    return Tool(name, description, schema | ({"required": [*parameters]} if parameters else {}), run)
+    return Tool(
+        name, description, schema | ({"required": [*parameters]} if parameters else {}), run
+    )

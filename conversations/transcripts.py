@@ -6,14 +6,13 @@ from agents_app.memory import first_hidden
 from conversations.models.conversation import INTERRUPTED, Conversation, Message
 from knowledge.access import Access
 from knowledge.results import Basis
+from knowledge.visibility import still_visible
 
 SHOWN = ("role", "text", "agent", "trace_id", "created", "stopped", "quoted", "unsupported")
 
 
 def transcript(conversation: Conversation, access: Access) -> list[dict[str, Any]]:
     """An answer stays as it was given, less the citations and tool details that are now hidden."""
-    from knowledge.visibility import still_visible
-
     messages = list(conversation.messages.defer("steps", "closing"))
     bases = [Basis() if row.withheld else Basis.from_json(row.basis) for row in messages]
     cited = [Basis.from_json(source["basis"]) for row in messages for source in row.sources]

@@ -32,7 +32,9 @@ class Composition:
         self._origin = origin = origin or Origin()
         self.config = checked({"type": "copilot"} if config is None else config, origin)
         self.type = "copilot"
-        self.name = str(self.config.get("name") or (origin.files and origin.folder.name) or "copilot")
+        self.name = str(
+            self.config.get("name") or (origin.files and origin.folder.name) or "copilot"
+        )
         self._runner: Runner | None = None
 
         section = self._section("resource_manager", "default")

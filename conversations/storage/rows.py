@@ -22,6 +22,7 @@ from conversations.models.conversation import (
 )
 from conversations.storage import records
 from knowledge.results import Basis
+from knowledge.visibility import still_visible
 
 _one_writer = threading.Lock()
 
@@ -86,8 +87,6 @@ def _ask(conversation: Conversation, question: Question, answer_id: uuid.UUID, a
 
 def _withhold_hidden(earlier: QuerySet[Message], question: Question) -> Basis:
     """Gives all that the remaining answers drew on."""
-    from knowledge.visibility import still_visible
-
     rows = list(earlier.filter(withheld=False).values_list("position", "basis"))
     bases = [Basis.from_json(basis) for _, basis in rows]
     kept = first_hidden(still_visible(question.access, bases))
