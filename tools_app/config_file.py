@@ -10,15 +10,14 @@ import yaml
 from django.core.exceptions import ValidationError
 
 from knowledge.filesync import Definition
+from knowledge.yamlfile import read_yaml
 from tools_app.models import ToolFunction
 
 FILE = "config/tools.yml"
 PEM_START = "-----BEGIN"
 
 
-class Entry(
-    pydantic.BaseModel, extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True
-):
+class Entry(pydantic.BaseModel, extra="forbid", str_strip_whitespace=True):
     method: str = ""
     address: str = ""
     tls: bool = False
@@ -51,10 +50,7 @@ class Entry(
 
 
 def read(home: Path) -> dict[str, Entry]:
-    try:
-        document = yaml.safe_load((home / FILE).read_bytes())
-    except (yaml.YAMLError, OSError) as error:
-        raise ValidationError(f"{FILE} cannot be read: {error}") from error
+    document = read_yaml(home / FILE, FILE)
     if not isinstance(document or {}, dict):
         raise ValidationError(f"{FILE} must be keyed by tool name, as in `sha256_hash:`.")
     return {str(name): _entry(str(name), keys, home) for name, keys in (document or {}).items()}

@@ -67,9 +67,7 @@ def _stored_entries(rows: Rows, rpcs: dict[str, Rpc], warn: Warn) -> dict[str, E
         if row.loaded is not None and (not row.method or row.method in rpcs)
     }
     if names := [name for name, entry in entries.items() if entry != Entry(method=entry.method)]:
-        warn(
-            f"{FILE} is gone, so its entries for {', '.join(names)} stay. An empty one removes them."
-        )
+        warn(f"{FILE} is gone, so {', '.join(names)} stay as they were. An empty one resets them.")
     return entries
 
 

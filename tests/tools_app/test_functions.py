@@ -39,7 +39,10 @@ def test_the_signature_becomes_the_schema_and_arguments_become_its_types():
     tool = from_function(ship)
     assert (tool.name, tool.description) == ("ship", "Ship an order.")
     assert tool.parameters["required"] == ["order", "on"]
-    assert tool.parameters["properties"]["order"] == {"type": "string", "description": "Such as A-1."}
+    assert tool.parameters["properties"]["order"] == {
+        "type": "string",
+        "description": "Such as A-1.",
+    }
     assert "context" not in tool.parameters["properties"]
 
     arguments = {"order": "A-1", "on": "2030-01-31", "parcels": [{"grams": 5}], "copy": 2}

@@ -154,7 +154,9 @@ def test_a_stream_is_collected_and_an_endless_one_is_cut(home):
     with grpc_server("Feed", {"Many": repeat}) as address:
         install_feed(home, address)
         assert use("many_feed", {"text": "a"}).data == [{"text": "a"}] * 2
-        assert use("many_feed", {"text": "forever"}, budget=100).text.startswith("The stream is cut")
+        assert use("many_feed", {"text": "forever"}, budget=100).text.startswith(
+            "The stream is cut"
+        )
 
 
 def test_tls_trusts_only_the_configured_certificate(home):

@@ -81,7 +81,7 @@ def test_likely_slips_get_warnings(home):
 def test_mistakes_are_named_and_change_nothing(loaded):
     before = stored()
     for text, message in [
-        ("a: [", "cannot be read"),
+        ("a: [", "line 1"),
         ("- sha256_hash", "keyed by tool name"),
         ("sha256_hash: localhost:1", "must hold keys"),
         ("md5_hash: {confirm: true}\nmd5_hash: {}", "md5_hash"),
@@ -99,7 +99,9 @@ def test_mistakes_are_named_and_change_nothing(loaded):
         ("md5_hash: {}\ntickets: {mcp: localhost}", "mcp: Write a URL"),
     ]:
         loaded.write("config/tools.yml", text)
-        with pytest.raises(ValidationError, match=f"config/tools.yml.*{message}|{message}.*tools.yml"):
+        with pytest.raises(
+            ValidationError, match=f"config/tools.yml.*{message}|{message}.*tools.yml"
+        ):
             load()
         assert stored() == before
 

@@ -70,7 +70,9 @@ def shop(home, settings):
     settings.SERVICE_SECRET = SECRET
     home.write("tools/shop.proto", SHOP)
     home.write("tools/types/common.proto", COMMON)
-    with grpc_server("shop.v1.OrderDesk", dict.fromkeys(["PlaceHTTPOrder", "Ping", "Say"], echo)) as at:
+    with grpc_server(
+        "shop.v1.OrderDesk", dict.fromkeys(["PlaceHTTPOrder", "Ping", "Say"], echo)
+    ) as at:
         names = [ORDER, "ping_order_desk", "say_order_desk"]
         home.write("config/tools.yml", "".join(f"{name}: {{address: {at}}}\n" for name in names))
         assert load() == ""

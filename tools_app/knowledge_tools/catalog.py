@@ -101,9 +101,9 @@ def get_subjects(context: ToolContext, type: str = "", offset: int = 0) -> ToolR
 
 @_tool(
     "Count and list the statements that match a pattern. A part left out matches anything.",
-    subject=_text("An entity's IRI."),
+    subject=_text("An entity's name or IRI."),
     predicate=_text("Such as worksFor."),
-    object=_text("An entity's IRI, a type or a value."),
+    object=_text("An entity's name or IRI, a type or a value."),
     offset=OFFSET,
 )
 def query_by_pattern(

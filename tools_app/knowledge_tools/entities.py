@@ -1,7 +1,6 @@
 """One entity as evidence: a piece for each file that says something about it."""
 
-from dataclasses import asdict
-
+from knowledge.graph.shapes import as_json
 from knowledge.results import Entity
 from tools_app import tokens
 from tools_app.base import Evidence, ToolResult
@@ -25,8 +24,7 @@ def present(entity: Entity, budget: int) -> ToolResult:
             f"Cut to fit. It has {len(entity.statements)} statements and {entity.incoming_total} "
             "links to it; query_by_pattern and search_content reach the rest."
         )
-    data = {key: value for key, value in asdict(entity).items() if key != "basis"}
-    return ToolResult("\n".join(lines), tuple(shown), entity.basis, data)
+    return ToolResult("\n".join(lines), tuple(shown), entity.basis, as_json(entity))
 
 
 def _share(items: list[Evidence], room: int) -> list[Evidence]:

@@ -1,8 +1,8 @@
 """Graph results for a model: the exact total first, then what fits of the list."""
 
 from collections import defaultdict
-from dataclasses import asdict
 
+from knowledge.graph.shapes import as_json
 from knowledge.results import Fact, Match, Ontology, Page, Summary
 from tools_app import tokens
 from tools_app.base import Evidence, ToolResult
@@ -16,11 +16,7 @@ PREDICATE_LIMITS = (40, 20, 10, 5, 0)
 
 def matches(page: Page[Match], offset: int, budget: int) -> ToolResult:
     shown = rendering.leading([_match(match, page) for match in page.results], budget)
-    results = [
-        {"iri": match.iri, "name": match.name, "types": list(match.types), "values": match.values}
-        for match in page.results
-    ]
-    data = {"total": page.total, "results": results}
+    data = as_json(page)
     return ToolResult(_headline(page.total, offset, len(shown)), tuple(shown), page.basis, data)
 
 
@@ -29,7 +25,7 @@ def facts(page: Page[Fact], offset: int, budget: int) -> ToolResult:
     room = budget - rendering.HEADLINE_TOKENS
     while count and rendering.cost(_grouped(page, count)) > room:
         count -= 1
-    data = {"total": page.total, "results": [asdict(fact) for fact in page.results]}
+    data = as_json(page)
     evidence = tuple(_grouped(page, count))
     return ToolResult(_headline(page.total, offset, count), evidence, page.basis, data)
 
@@ -39,7 +35,7 @@ def ontology(found: Ontology, budget: int) -> ToolResult:
         text = _ontology_text(found, limit)
         if tokens.estimate(text) <= budget:
             break
-    data = {key: value for key, value in asdict(found).items() if key != "basis"}
+    data = as_json(found)
     return ToolResult(tokens.cut(text, budget), basis=found.basis, data=data)
 
 
