@@ -1,0 +1,108 @@
+// What an agent does on the way to its answer: tool calls, sub-agents, handoffs, confirmations.
+import { announce, button, el, icon } from "./dom.js";
+
+const WORDING = {
+  search_content: ({ input }) => ["Search", input],
+  get_resource: ({ iri }) => ["Read", iri],
+  get_ontology: () => ["Look at the kinds of knowledge"],
+  get_subjects: ({ type }) => ["List", type],
+  query_by_pattern: (terms) => ["Look up", Object.values(terms).filter(Boolean).join(" ")],
+  query_graph: ({ type }) => ["Query the graph", type],
+  list_sub_agents: () => ["See who can help"],
+  run_sub_agent: ({ agent_id, prompt }) => [`Ask ${agent_id}`, prompt],
+  list_handoffs: () => ["See who can take over"],
+  run_handoff: ({ label }) => ["Hand over", label],
+};
+const PROGRESS_CHARACTERS = 140;
+
+const asJson = (value) => el("pre", {}, JSON.stringify(value, null, 2));
+
+class Step {
+  #written = "";
+
+  constructor({ name, arguments: given }) {
+    const [action, subject] = Object.hasOwn(WORDING, name) ? WORDING[name](given) : [`Run ${name}`];
+    this.status = el("span", { class: "status", role: "img", "aria-label": "Running" });
+    const summary = el(
+      "summary",
+      {},
+      this.status,
+      el("span", { class: "action" }, action),
+      typeof subject === "string" && el("span", { class: "subject" }, subject),
+    );
+    this.details = el("details", {}, summary, asJson({ tool: name, arguments: given }));
+    this.steps = el("ol", { class: "steps" });
+    this.progress = el("p", { class: "progress" });
+    this.element = el("li", { class: "step running" }, this.details, this.steps, this.progress);
+  }
+
+  /** Shows the last words that its sub-agent has written. */
+  write(text) {
+    this.#written += text;
+    const cut = this.#written.length > PROGRESS_CHARACTERS ? "…" : "";
+    this.progress.textContent = cut + this.#written.slice(-PROGRESS_CHARACTERS);
+  }
+
+  askToConfirm({ name, arguments: given }, reply) {
+    const answer = (approved) => () => {
+      this.question.remove();
+      reply(approved);
+    };
+    this.question = el(
+      "div",
+      { class: "confirmation card stack", role: "group", "aria-label": `Allow ${name}?` },
+      el("p", {}, "The agent wants to run ", el("code", {}, name), " with these arguments:"),
+      asJson(given),
+      el("div", { class: "cluster" }, button("Allow", answer(true), "primary"), button("Refuse", answer(false))),
+    );
+    this.element.append(this.question);
+    announce(`The agent asks whether it may run ${name}.`);
+  }
+
+  finish({ summary, is_error: failed }) {
+    if (!this.element.classList.replace("running", failed ? "failed" : "finished")) return;
+    this.status.replaceChildren(icon(failed ? "close" : "check"));
+    this.status.ariaLabel = failed ? "Failed" : "Done";
+    this.question?.remove();
+    this.progress.remove();
+    this.details.firstChild.append(el("span", { class: "outcome" }, summary));
+    this.details.append(el("p", {}, summary));
+  }
+}
+
+export class Activity {
+  element = el("ol", { class: "steps", "aria-label": "What the agent did" });
+  // A model may use one id twice, so a step is known by its parent's id too.
+  #steps = new Map();
+  #byId = new Map();
+
+  /** `confirm(id, approved)` passes on the user's decision. */
+  constructor(confirm) {
+    this.confirm = confirm;
+  }
+
+  show(event) {
+    const parent = event.depth ? this.#byId.get(event.parent) : null;
+    const list = parent?.steps ?? this.element;
+    const key = `${event.parent} ${event.id}`;
+    if (event.type === "tool_call") {
+      const step = new Step(event);
+      this.#steps.set(key, step);
+      if (event.name === "run_sub_agent") this.#byId.set(event.id, step);
+      list.append(step.element);
+    } else if (event.type === "tool_result") {
+      this.#steps.get(key)?.finish(event);
+    } else if (event.type === "confirm") {
+      this.#steps.get(key)?.askToConfirm(event, (approved) => this.confirm(event.id, approved));
+    } else if (event.type === "handoff") {
+      const text = el("span", {}, "Handed over to ", el("strong", {}, event.to));
+      list.append(el("li", { class: "handoff" }, icon("arrow"), text));
+    } else if (event.type === "delta") {
+      parent?.write(event.text);
+    }
+  }
+
+  finish() {
+    for (const step of this.#steps.values()) step.finish({ summary: "Not finished", is_error: true });
+  }
+}

@@ -1,0 +1,122 @@
+import { Activity } from "./activity.js";
+import { urls } from "./api.js";
+import { announce, button, el, icon, iconButton, showProblem } from "./dom.js";
+import { Feedback } from "./feedback.js";
+import { markdown } from "./markdown/blocks.js";
+import { openSource } from "./source-panel.js";
+import { markUnsupported, unsupportedNotice } from "./unsupported.js";
+
+const SOURCES_AT_FIRST = 6;
+
+/** One turn's reply: it grows with each event, and `finish` gives it its final form. */
+export class Answer {
+  text = "";
+  traceId = "";
+  #frame = 0;
+
+  constructor(confirm) {
+    this.activity = new Activity(confirm);
+    this.body = el("div", { class: "prose" });
+    const attributes = { class: "answer", "aria-label": "Answer", "aria-busy": "true" };
+    this.element = el("article", attributes, this.activity.element, this.body);
+  }
+
+  show(event) {
+    if (event.type !== "delta" || event.depth) return this.activity.show(event);
+    this.text += event.text;
+    this.#frame ||= requestAnimationFrame(() => this.#draw());
+  }
+
+  /** Takes a stored message, and `retry` if the question can be asked again. */
+  finish(message, { feedback, retry } = {}) {
+    const { text, citations = [], unsupported = [], stopped, error } = message;
+    cancelAnimationFrame(this.#frame);
+    this.activity.finish();
+    this.body.replaceChildren(...markdown(text, (n) => citationMarker(citations, n)));
+    this.body.classList.toggle("quoted", Boolean(message.quoted));
+    markUnsupported(this.body, unsupported);
+    const thumbs = message.id && text ? new Feedback(message.id, feedback) : null;
+    const ending = [
+      unsupportedNotice(unsupported),
+      stopped && el("p", {}, el("span", { class: "badge" }, "Stopped")),
+      error && failure(error, retry),
+      citations.length > 0 && sourceList(citations),
+      actions(message, thumbs),
+      thumbs?.form,
+    ];
+    this.element.append(...ending.filter(Boolean));
+    this.element.ariaBusy = "false";
+  }
+
+  #draw() {
+    this.#frame = 0;
+    const blocks = markdown(this.text, (n) => el("span", { class: "cite" }, String(n)));
+    // Blocks that are complete stay in place, and with them whatever the reader has selected.
+    const changed = blocks.findIndex((block, i) => !block.isEqualNode(this.body.children[i] ?? null));
+    const kept = changed < 0 ? blocks.length : changed;
+    while (this.body.children.length > kept) this.body.lastChild.remove();
+    this.body.append(...blocks.slice(kept));
+  }
+}
+
+function opener(citation, attributes, ...children) {
+  const onclick = (event) => openSource(citation, event.currentTarget);
+  return el("button", { type: "button", ...attributes, onclick }, ...children);
+}
+
+function citationMarker(citations, n) {
+  const citation = citations.find((candidate) => candidate.n === n);
+  if (!citation) return null;
+  const label = `Source ${n}: ${citation.name}`;
+  return opener(citation, { class: "cite", title: citation.name, "aria-label": label }, String(n));
+}
+
+function sourceList(citations) {
+  const items = citations
+    .toSorted((a, b) => a.n - b.n)
+    .map((citation) => {
+      const number = el("span", { class: "cite" }, String(citation.n));
+      const name = el("span", { class: "name" }, citation.name);
+      return el("li", {}, opener(citation, { class: "source", title: citation.source }, number, name));
+    });
+  const rest = items.length > SOURCES_AT_FIRST + 1 ? items.splice(SOURCES_AT_FIRST) : [];
+  const showRest = () => {
+    more.replaceWith(...rest);
+    rest[0].firstChild.focus();
+  };
+  const more = el("li", {}, button(`${rest.length} more`, showRest, "ghost"));
+  return el("ul", { class: "sources plain-list", "aria-label": "Sources" }, items, rest.length > 0 && more);
+}
+
+function failure(error, retry) {
+  const again = retry && button("Try again", () => retry() && again.remove());
+  return el("div", { class: "notice error with-icon" }, icon("alert"), el("p", {}, error), again);
+}
+
+function actions(message, thumbs) {
+  const trace = urls.trace.replace(/0{32}/, message.trace_id);
+  return el(
+    "div",
+    { class: "actions" },
+    message.text && copyButton(message),
+    thumbs && [thumbs.up, thumbs.down],
+    message.trace_id && el("a", { class: "btn ghost", href: trace }, icon("trace"), "Trace"),
+    thumbs?.thanks,
+    el("span", { class: "fine byline" }, message.agent),
+  );
+}
+
+function copyButton({ text, citations = [] }) {
+  const sources = citations.map(({ n, name, source }) => `[${n}] ${name} (${source})`);
+  const copy = iconButton("copy", "Copy the answer", async () => {
+    try {
+      await navigator.clipboard.writeText([text, "", ...sources].join("\n").trim());
+    } catch {
+      return showProblem(new Error("The browser did not allow copying. Select the text instead."));
+    }
+    announce("Copied.");
+    copy.replaceChildren(icon("check"));
+    setTimeout(() => copy.replaceChildren(icon("copy")), 1500);
+  });
+  return copy;
+}

@@ -1,0 +1,36 @@
+import { byId } from "./dom.js";
+
+export const urls = byId("chat").dataset;
+
+export async function fetchOrExplain(url, options = {}) {
+  let response;
+  try {
+    response = await fetch(url, options);
+  } catch {
+    throw new Error("The server cannot be reached. Check your connection and try again.");
+  }
+  // Reloading leads to the sign-in page and back here; the draft survives it.
+  if (response.status === 401 || response.redirected) {
+    location.reload();
+    throw new Error("You have been signed out.");
+  }
+  if (!response.ok) {
+    const problem = await response.json().catch(() => ({}));
+    const message = problem.detail ?? `The server answered with status ${response.status}.`;
+    throw Object.assign(new Error(message), { status: response.status });
+  }
+  return response;
+}
+
+export async function api(method, path, body) {
+  // Read each time, since signing in again in another tab replaces the token.
+  const token = document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
+  const response = await fetchOrExplain(urls.api + path, {
+    method,
+    headers: { "Content-Type": "application/json", "X-CSRFToken": token },
+    body: body && JSON.stringify(body),
+  });
+  return response.status === 204 ? null : response.json();
+}
+
+export const conversationPath = (id) => `conversations/${encodeURIComponent(id)}`;

@@ -1,0 +1,40 @@
+// Pages are built from nodes, never from HTML strings, so that text stays text.
+
+export const byId = (id) => document.getElementById(id);
+
+/** An element. Attributes named `on…` are listeners; false and missing ones are left out. */
+export function el(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  for (const child of children.flat()) if (child) element.append(child);
+  return element;
+}
+
+export function icon(name) {
+  const picture = byId("icon-template").content.firstElementChild.cloneNode(true);
+  picture.firstElementChild.setAttribute("href", `#i-${name}`);
+  return picture;
+}
+
+export function button(label, onclick, style = "") {
+  return el("button", { type: "button", class: `btn ${style}`, onclick }, label);
+}
+
+export function iconButton(name, label, onclick) {
+  const attributes = { type: "button", class: "btn ghost square", title: label, "aria-label": label };
+  return el("button", { ...attributes, onclick }, icon(name));
+}
+
+/** Says something to screen readers only. */
+export function announce(text) {
+  byId("announcer").textContent = text;
+}
+
+export function showProblem(problem) {
+  const notice = byId("problem");
+  notice.textContent = problem?.message ?? "";
+  notice.hidden = !problem;
+}

@@ -1,0 +1,50 @@
+// The side panel that a citation opens: what was quoted, and the facts about its entity.
+import { fetchOrExplain, urls } from "./api.js";
+import { byId, el } from "./dom.js";
+
+const panel = byId("source");
+const facts = byId("source-facts");
+const fitsBeside = matchMedia("(min-width: 64rem)");
+let openedBy;
+
+export async function openSource({ n, iri, name, source, quote }, trigger) {
+  openedBy = trigger;
+  const query = `?${new URLSearchParams({ iri })}`;
+  byId("source-number").textContent = `Source ${n}`;
+  byId("source-name").textContent = name;
+  byId("source-quote").textContent = quote;
+  byId("source-file").textContent = source;
+  byId("source-link").href = urls.entity + query;
+  byId("source-link").hidden = false;
+  facts.replaceChildren();
+  if (!panel.open) fitsBeside.matches ? panel.show() : panel.showModal();
+  byId("source-name").focus();
+  try {
+    const html = await (await fetchOrExplain(urls.facts + query)).text();
+    // The one piece of HTML that the page takes in: the explorer's own, escaped by its template.
+    if (openedBy === trigger) facts.innerHTML = html;
+  } catch (problem) {
+    if (openedBy !== trigger) return;
+    const gone = problem.status === 404;
+    const text = gone ? "This is not in the knowledge that you can see now." : problem.message;
+    byId("source-link").hidden = gone;
+    facts.replaceChildren(el("p", { class: "notice" }, text));
+  }
+}
+
+export function closeSource() {
+  openedBy = null;
+  panel.close();
+}
+
+function dismiss() {
+  const trigger = openedBy;
+  closeSource();
+  trigger?.focus();
+}
+
+byId("source-close").addEventListener("click", dismiss);
+// Only the backdrop is the dialog itself; its children cover the rest.
+panel.addEventListener("click", (event) => event.target === panel && dismiss());
+addEventListener("keydown", (event) => event.key === "Escape" && panel.open && dismiss());
+fitsBeside.addEventListener("change", closeSource);
