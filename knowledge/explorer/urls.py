@@ -5,4 +5,5 @@ from knowledge.explorer import views
 urlpatterns = [
     path("explorer/", views.browse, name="explorer"),
     path("explorer/entity/", views.entity, name="entity"),
+    path("explorer/entity/facts/", views.entity_facts, name="entity-facts"),
 ]

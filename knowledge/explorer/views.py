@@ -1,13 +1,96 @@
-from django.contrib.auth.decorators import login_required
-from django.http import HttpRequest, HttpResponse
+"""Pages for browsing the knowledge. Each shows only what its reader may see."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from knowledge import graph
+from knowledge.access import Access
+from knowledge.explorer import facts
+from knowledge.explorer.neighbourhood import neighbourhood
+from knowledge.results import Entity, Summary
+from knowledge.search import search
+from knowledge.terms import words
+from knowledge.visibility import readable_sources
 
-@login_required
+PAGE_SIZE = 60
+SEARCH_RESULTS = 25
+
+
+@dataclass(frozen=True)
+class Kind:
+    term: str
+    count: int = 0
+
+    @property
+    def label(self) -> str:
+        return words(self.term).capitalize()
+
+
 def browse(request: HttpRequest) -> HttpResponse:
-    return render(request, "explorer/browse.html")
+    access = Access.for_user(request.user)
+    query, term = request.GET.get("q", "").strip(), request.GET.get("type", "").strip()
+    kinds = [Kind(*counted) for counted in graph.ontology(access).types.items()]
+    context: dict[str, Any] = {"kinds": kinds, "query": query, "kind": term and Kind(term)}
+    try:
+        if query:
+            hits = search(access, query, limit=SEARCH_RESULTS, type=term or None)
+            context["results"] = [(hit, _kinds(hit)) for hit in hits]
+        elif term:
+            context |= _listing(access, term, request.GET.get("page", ""))
+    except ValidationError as error:
+        context["problem"] = " ".join(error.messages)
+    return render(
+        request, "explorer/browse.html", context, status=422 if "problem" in context else 200
+    )
 
 
-@login_required
 def entity(request: HttpRequest) -> HttpResponse:
-    return render(request, "explorer/entity.html")
+    access = Access.for_user(request.user)
+    found = _entity(access, request)
+    whole = readable_sources(access, whole=True).filter(path__in=found.sources)
+    context = {
+        **_facts(found),
+        "picture": neighbourhood(found),
+        "downloadable": set(whole.values_list("path", flat=True)),
+    }
+    return render(request, "explorer/entity.html", context)
+
+
+def entity_facts(request: HttpRequest) -> HttpResponse:
+    """The part of an entity's page that the chat shows beside an answer."""
+    found = _entity(Access.for_user(request.user), request)
+    return render(request, "explorer/panel.html", _facts(found))
+
+
+def _entity(access: Access, request: HttpRequest) -> Entity:
+    found = graph.describe(access, request.GET.get("iri", ""))
+    if found is None:
+        raise Http404("There is no such entity.")
+    return found
+
+
+def _facts(found: Entity) -> dict[str, Any]:
+    return {
+        "entity": found,
+        "kinds": _kinds(found),
+        "own": facts.own(found),
+        "incoming": facts.incoming(found),
+        "incoming_left_out": found.incoming_total - len(found.incoming),
+    }
+
+
+def _kinds(summary: Summary) -> list[Kind]:
+    return [Kind(term) for term in summary.types]
+
+
+def _listing(access: Access, term: str, number: str) -> dict[str, Any]:
+    found = graph.subjects(access, term, limit=PAGE_SIZE)
+    page = Paginator(range(found.total), PAGE_SIZE).get_page(number)
+    if page.number > 1:
+        found = graph.subjects(access, term, limit=PAGE_SIZE, offset=page.start_index() - 1)
+    return {"page": page, "results": [(match, _kinds(match)) for match in found.results]}

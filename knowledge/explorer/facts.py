@@ -1,0 +1,71 @@
+"""Arranges an entity's statements for reading: one row per predicate, one line per value."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from knowledge.results import Entity, Fact
+
+# A nested item with more text than this, such as a document's section, is linked to instead.
+LONGEST_SHOWN_IN_PLACE = 400
+DEEPEST_SHOWN_IN_PLACE = 3
+PROSE_FROM = 80
+WEB_ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
+
+
+@dataclass
+class Value:
+    text: str
+    # The entity that it leads to, if the reader can see one.
+    iri: str = ""
+    # Where it leads on the web, if not to an entity.
+    url: str = ""
+    parts: "list[Row]" = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    values: list[Value]
+
+    @property
+    def is_prose(self) -> bool:
+        return any(len(value.text) > PROSE_FROM and not value.iri for value in self.values)
+
+
+def own(entity: Entity) -> list[Row]:
+    """Its statements, but for the name that heads the page anyway."""
+    nested = defaultdict(list)
+    for fact in entity.nested:
+        nested[fact.subject].append(fact)
+    said = [f for f in entity.statements if (f.predicate, f.value) != ("schema:name", entity.name)]
+    return _outgoing(said, nested, DEEPEST_SHOWN_IN_PLACE)
+
+
+def incoming(entity: Entity) -> list[Row]:
+    return _rows((fact, Value(fact.subject_name, fact.subject)) for fact in entity.incoming)
+
+
+def _outgoing(facts: Iterable[Fact], nested: Mapping[str, Sequence[Fact]], depth: int) -> list[Row]:
+    def value(fact: Fact) -> Value:
+        inner = nested.get(fact.target or "", ())
+        if inner and depth and sum(len(part.value) for part in inner) <= LONGEST_SHOWN_IN_PLACE:
+            return Value(fact.value, parts=_outgoing(inner, nested, depth - 1))
+        if fact.target and fact.target_known:
+            return Value(fact.value, iri=fact.target)
+        address = fact.target or fact.value
+        return Value(fact.value, url=address if WEB_ADDRESS.fullmatch(address) else "")
+
+    return _rows((fact, value(fact)) for fact in facts)
+
+
+def _rows(pairs: Iterable[tuple[Fact, Value]]) -> list[Row]:
+    """A statement that several files make appears once, with all of them."""
+    by_label: dict[str, dict[tuple[str, str], Value]] = defaultdict(dict)
+    for fact, value in pairs:
+        kept = by_label[fact.label].setdefault((fact.subject, fact.target or fact.value), value)
+        if fact.source not in kept.sources:
+            kept.sources.append(fact.source)
+    return [Row(label, list(values.values())) for label, values in by_label.items()]
