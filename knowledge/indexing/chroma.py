@@ -36,8 +36,9 @@ class Collection:
         self.close = weakref.finalize(self, client.close)
         self._client = client
         if create:
-            hnsw = {"hnsw": {"space": "ip"}}
-            self._handle = client.get_or_create_collection(name, hnsw, embedding_function=None)
+            self._handle = client.get_or_create_collection(
+                name, configuration={"hnsw": {"space": "ip"}}, embedding_function=None
+            )
         else:
             self._handle = client.get_collection(name, embedding_function=None)
 
