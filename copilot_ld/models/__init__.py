@@ -1,3 +1,3 @@
-from . import keys, runs
+from . import bundles, keys, runs
 
-__all__ = ["keys", "runs"]
+__all__ = ["bundles", "keys", "runs"]
