@@ -44,4 +44,35 @@ class Migration(migrations.Migration):
                 "ordering": ["-created", "-pk"],
             },
         ),
+        migrations.CreateModel(
+            name="Imported",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("file", "File"),
+                            ("policy", "Policy"),
+                            ("default access", "Default Access"),
+                            ("agent", "Agent"),
+                            ("tool", "Tool"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("name", models.CharField(max_length=1000)),
+                ("checksum", models.CharField(max_length=64)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("kind", "name"), name="imported_once")
+                ],
+            },
+        ),
     ]
