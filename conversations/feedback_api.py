@@ -1,3 +1,47 @@
-from ninja import Router
+from typing import Annotated, Literal
+from uuid import UUID
 
-router = Router()
+from django.db import IntegrityError
+from django.http import Http404, HttpRequest
+from ninja import Field, Router, Schema
+
+from conversations.models import Conversation, Message
+from conversations.models.feedback import COMMENT_LENGTH, Feedback
+from conversations.storage.records import storable
+
+router = Router(tags=["feedback"])
+
+NO_SUCH_ANSWER = "You have no answer with that id. Use the `message_id` that came with the answer."
+
+
+class Vote(Schema):
+    vote: Literal[1, -1, 0]
+    comment: Annotated[str, Field(max_length=COMMENT_LENGTH)] = ""
+
+
+class GivenVote(Vote):
+    message_id: UUID
+
+
+@router.put("/messages/{message_id}/feedback", response=GivenVote)
+def give_feedback(request: HttpRequest, message_id: UUID, body: Vote) -> Feedback:
+    """Thumbs up (1) or down (-1) for one of your answers. 0 takes vote and comment back."""
+    own = Message.objects.filter(conversation__owner=request.user.pk, role=Message.Role.ASSISTANT)
+    if not own.filter(pk=message_id).exists():
+        raise Http404(NO_SUCH_ANSWER)
+    if not body.vote:
+        Feedback.objects.filter(pk=message_id).delete()
+        return Feedback(message_id=message_id, vote=0)
+    given = {"vote": body.vote, "comment": storable(body.comment).strip()}
+    try:
+        return Feedback.objects.update_or_create(message_id=message_id, defaults=given)[0]
+    except IntegrityError:
+        raise Http404(NO_SUCH_ANSWER) from None
+
+
+@router.get("/conversations/{conversation_id}/feedback", response=list[GivenVote])
+def list_feedback(request: HttpRequest, conversation_id: str) -> list[Feedback]:
+    """Your votes in one of your conversations."""
+    conversation = Conversation.objects.owned(request.user.pk, conversation_id)
+    votes = Feedback.objects.filter(message__conversation=conversation)
+    return list(votes.order_by("message__position"))

@@ -1,0 +1,117 @@
+"""What the usage page reports about the answers of the last days."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Count, F, Max, Q, QuerySet, Sum
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+
+from conversations.models import Message
+from conversations.models.conversation import INTERRUPTED, Conversation
+
+LISTED = 50
+# How many of the latest unanswered questions are grouped to find those asked most.
+GROUPED = 5000
+
+UP, DOWN = Q(feedback__vote=1), Q(feedback__vote=-1)
+
+
+@dataclass
+class Gap:
+    """A question that found nothing, with the latest time that it was asked."""
+
+    latest: dict[str, Any]
+    times: int = 0
+
+
+class Report:
+    def __init__(self, days: int) -> None:
+        self.first_day = timezone.localdate() - timedelta(days - 1)
+        self.days = days
+        # A sub-agent's work is counted in the answer that it served.
+        self._answers = Message.objects.filter(
+            role=Message.Role.ASSISTANT,
+            conversation__parent=None,
+            created__gte=timezone.make_aware(datetime.combine(self.first_day, time.min)),
+        ).exclude(channel="evaluate")
+        abandoned = Q(finished=False, conversation__in=Conversation.objects.free())
+        self._failed = ~Q(error="") | abandoned
+
+    @cached_property
+    def totals(self) -> dict[str, int]:
+        return self._answers.aggregate(**self._figures(), up=Count("pk", filter=UP))
+
+    def duration_ms(self, percentile: int) -> int | None:
+        """Of the answers that ran to their end."""
+        whole = self._answers.filter(finished=True, stopped=False, error="")
+        if not (count := whole.count()):
+            return None
+        rank = math.ceil(count * percentile / 100)
+        durations = whole.order_by("duration_ms").values_list("duration_ms", flat=True)
+        return next(iter(durations[rank - 1 : rank]), None)
+
+    def by_day(self) -> list[tuple[date, int, int]]:
+        """Each day with its answers and, of those, the failed ones."""
+        rows = self._answers.values_list(TruncDate("created")).order_by()
+        counts = rows.annotate(all=Count("pk"), failed=Count("pk", filter=self._failed))
+        known = {day: (answers, failed) for day, answers, failed in counts}
+        days = (self.first_day + timedelta(n) for n in range(self.days))
+        return [(day, *known.get(day, (0, 0))) for day in days]
+
+    def by(self, field: str) -> list[Any]:
+        rows = self._answers.values(name=F(field)).annotate(**self._figures())
+        return list(rows.order_by("-answers", "name")[:LISTED])
+
+    def gaps(self) -> list[Gap]:
+        """Most asked first, whatever the case and punctuation."""
+        gaps: dict[str, Gap] = {}
+        for row in _listed(self._answers.filter(found_nothing=True))[:GROUPED]:
+            words = " ".join(re.findall(r"\w+", (row["asked"] or "").casefold()))
+            gaps.setdefault(words, Gap(row)).times += 1
+        return sorted(gaps.values(), key=lambda gap: -gap.times)[:LISTED]
+
+    def downvoted(self) -> list[Any]:
+        return list(_listed(self._answers.filter(DOWN), "text", "feedback__comment")[:LISTED])
+
+    def praised(self) -> list[Any]:
+        commented = self._answers.filter(UP).exclude(feedback__comment="")
+        return list(_listed(commented, "text", "feedback__comment")[:LISTED])
+
+    def errors(self) -> list[dict[str, Any]]:
+        """Each distinct error with its count and its latest answer, latest first."""
+        failed = self._answers.filter(self._failed)
+        kinds = failed.values("error").annotate(times=Count("pk"), last=Max("created"))
+        return [
+            {
+                "message": kind["error"] or INTERRUPTED,
+                "times": kind["times"],
+                "latest": _listed(failed.filter(error=kind["error"])).first(),
+            }
+            for kind in kinds.order_by("-last")[:LISTED]
+        ]
+
+    def _figures(self) -> dict[str, Any]:
+        return {
+            "answers": Count("pk"),
+            "people": Count("conversation__owner", distinct=True),
+            "tokens_in": Sum("input_tokens", default=0),
+            "tokens_out": Sum("output_tokens", default=0),
+            "failed": Count("pk", filter=self._failed),
+            "nothing": Count("pk", filter=Q(found_nothing=True)),
+            "down": Count("pk", filter=DOWN),
+        }
+
+
+def _listed(answers: QuerySet[Message], *more: str) -> QuerySet[Message, Any]:
+    return answers.order_by("-created").values(
+        "created",
+        "trace_id",
+        *more,
+        asked=F("question__text"),
+        asker=F("conversation__owner__username"),
+    )
