@@ -15,6 +15,49 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Message",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("user", "User"), ("assistant", "Assistant")], max_length=10
+                    ),
+                ),
+                ("text", models.TextField(blank=True)),
+                ("created", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("agent", models.CharField(blank=True, max_length=64)),
+                ("channel", models.CharField(blank=True, max_length=20)),
+                ("trace_id", models.CharField(blank=True, db_index=True, max_length=32)),
+                ("finished", models.BooleanField(default=True)),
+                ("stopped", models.BooleanField(default=False)),
+                ("error", models.TextField(blank=True)),
+                ("quoted", models.BooleanField(default=False)),
+                ("found_nothing", models.BooleanField(default=False)),
+                ("unsupported", models.JSONField(default=list)),
+                ("citations", models.JSONField(default=list)),
+                ("activity", models.JSONField(default=list)),
+                ("input_tokens", models.PositiveBigIntegerField(default=0)),
+                ("output_tokens", models.PositiveBigIntegerField(default=0)),
+                ("duration_ms", models.PositiveBigIntegerField(default=0)),
+                ("sources", models.JSONField(default=list)),
+                ("steps", models.JSONField(default=list)),
+                ("closing", models.TextField(blank=True)),
+                ("topic", models.JSONField(default=list)),
+                ("basis", models.JSONField(default=dict)),
+                ("withheld", models.BooleanField(default=False)),
+            ],
+            options={
+                "ordering": ["position"],
+            },
+        ),
+        migrations.CreateModel(
             name="Conversation",
             fields=[
                 (
@@ -55,69 +98,62 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Message",
+            name="Feedback",
             fields=[
                 (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("position", models.PositiveIntegerField()),
-                (
-                    "role",
-                    models.CharField(
-                        choices=[("user", "User"), ("assistant", "Assistant")], max_length=10
-                    ),
-                ),
-                ("text", models.TextField(blank=True)),
-                ("created", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-                ("agent", models.CharField(blank=True, max_length=64)),
-                ("channel", models.CharField(blank=True, max_length=20)),
-                ("trace_id", models.CharField(blank=True, db_index=True, max_length=32)),
-                ("finished", models.BooleanField(default=True)),
-                ("stopped", models.BooleanField(default=False)),
-                ("error", models.TextField(blank=True)),
-                ("quoted", models.BooleanField(default=False)),
-                ("found_nothing", models.BooleanField(default=False)),
-                ("unsupported", models.JSONField(default=list)),
-                ("citations", models.JSONField(default=list)),
-                ("activity", models.JSONField(default=list)),
-                ("input_tokens", models.PositiveBigIntegerField(default=0)),
-                ("output_tokens", models.PositiveBigIntegerField(default=0)),
-                ("duration_ms", models.PositiveBigIntegerField(default=0)),
-                ("sources", models.JSONField(default=list)),
-                ("steps", models.JSONField(default=list)),
-                ("closing", models.TextField(blank=True)),
-                ("topic", models.JSONField(default=list)),
-                ("basis", models.JSONField(default=dict)),
-                ("withheld", models.BooleanField(default=False)),
-                (
-                    "conversation",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="messages",
-                        to="conversations.conversation",
-                    ),
-                ),
-                (
-                    "question",
+                    "message",
                     models.OneToOneField(
-                        null=True,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="answer",
+                        primary_key=True,
+                        related_name="feedback",
+                        serialize=False,
                         to="conversations.message",
                     ),
                 ),
+                ("vote", models.SmallIntegerField(choices=[(1, "Up"), (-1, "Down")])),
+                ("comment", models.TextField(blank=True)),
+                ("updated", models.DateTimeField(auto_now=True)),
             ],
             options={
-                "ordering": ["position"],
+                "default_permissions": (),
             },
+        ),
+        migrations.AddField(
+            model_name="message",
+            name="conversation",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="messages",
+                to="conversations.conversation",
+            ),
+        ),
+        migrations.AddField(
+            model_name="message",
+            name="question",
+            field=models.OneToOneField(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="answer",
+                to="conversations.message",
+            ),
         ),
         migrations.AddIndex(
             model_name="conversation",
             index=models.Index(fields=["owner", "-updated"], name="conversatio_owner_i_224981_idx"),
+        ),
+        migrations.CreateModel(
+            name="Usage",
+            fields=[],
+            options={
+                "verbose_name": "usage and feedback",
+                "verbose_name_plural": "usage and feedback",
+                "proxy": True,
+                "default_permissions": (),
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("conversations.feedback",),
         ),
         migrations.AddConstraint(
             model_name="message",
