@@ -52,11 +52,6 @@ def unknown_names(names: Iterable[str]) -> list[str]:
     return [name for name in names if name not in known and not name.startswith(prefixes)]
 
 
-async def reworded(tool: Tool) -> Tool:
-    """Applies tools.yml and the admin's edits to a tool that is defined elsewhere."""
-    return _reworded(tool, await _rows())
-
-
 async def _rows() -> dict[str, ToolFunction]:
     read = database_sync_to_async(ToolFunction.objects.in_bulk, thread_sensitive=False)
     rows: dict[str, ToolFunction] = await read(field_name="name")

@@ -3,8 +3,9 @@ import shutil
 import pytest
 from django.core.exceptions import ValidationError
 
+from agents_app.definitions import TEAM_TOOLS
 from tests.support.tool_servers import EXAMPLE, SECRET, load, tools
-from tools_app.models import ToolFunction
+from tools_app.models import BUILT_IN_NAMES, ToolFunction
 from tools_app.toolbox import known_names
 
 PROTO = (EXAMPLE / "hash.proto").read_text()
@@ -30,6 +31,10 @@ def test_an_empty_home_has_the_built_in_tools(home):
         *("search_content", "get_resource", "get_ontology"),
         *("get_subjects", "query_by_pattern", "query_graph"),
     }
+
+
+def test_the_reserved_names_are_those_of_the_built_in_tools(home):
+    assert set(BUILT_IN_NAMES) == {*known_names(), *TEAM_TOOLS}
 
 
 def test_an_entry_names_and_describes_an_rpc(loaded):
