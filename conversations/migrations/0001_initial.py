@@ -138,6 +138,55 @@ class Migration(migrations.Migration):
                 to="conversations.message",
             ),
         ),
+        migrations.CreateModel(
+            name="TeamsIdentity",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("object_id", models.UUIDField(unique=True, verbose_name="Entra object ID")),
+                (
+                    "name",
+                    models.CharField(blank=True, max_length=200, verbose_name="name in Teams"),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="They read the knowledge as this user. With none, they get no answers.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "Teams identity",
+                "verbose_name_plural": "Teams identities",
+                "ordering": ["name", "object_id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="TeamsThread",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("teams_id", models.CharField(max_length=500, unique=True)),
+                (
+                    "conversation",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, to="conversations.conversation"
+                    ),
+                ),
+            ],
+        ),
         migrations.AddIndex(
             model_name="conversation",
             index=models.Index(fields=["owner", "-updated"], name="conversatio_owner_i_224981_idx"),
