@@ -14,15 +14,15 @@ PROSE_FROM = 80
 WEB_ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Value:
     text: str
+    source: str
     # The entity that it leads to, if the reader can see one.
     iri: str = ""
     # Where it leads on the web, if not to an entity.
     url: str = ""
     parts: "list[Row]" = field(default_factory=list)
-    sources: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -45,27 +45,24 @@ def own(entity: Entity) -> list[Row]:
 
 
 def incoming(entity: Entity) -> list[Row]:
-    return _rows((fact, Value(fact.subject_name, fact.subject)) for fact in entity.incoming)
+    return _rows((f.label, Value(f.subject_name, f.source, f.subject)) for f in entity.incoming)
 
 
 def _outgoing(facts: Iterable[Fact], nested: Mapping[str, Sequence[Fact]], depth: int) -> list[Row]:
     def value(fact: Fact) -> Value:
         inner = nested.get(fact.target or "", ())
         if inner and depth and sum(len(part.value) for part in inner) <= LONGEST_SHOWN_IN_PLACE:
-            return Value(fact.value, parts=_outgoing(inner, nested, depth - 1))
+            return Value(fact.value, fact.source, parts=_outgoing(inner, nested, depth - 1))
         if fact.target and fact.target_known:
-            return Value(fact.value, iri=fact.target)
+            return Value(fact.value, fact.source, iri=fact.target)
         address = fact.target or fact.value
-        return Value(fact.value, url=address if WEB_ADDRESS.fullmatch(address) else "")
+        return Value(fact.value, fact.source, url=address if WEB_ADDRESS.fullmatch(address) else "")
 
-    return _rows((fact, value(fact)) for fact in facts)
+    return _rows((fact.label, value(fact)) for fact in facts)
 
 
-def _rows(pairs: Iterable[tuple[Fact, Value]]) -> list[Row]:
-    """A statement that several files make appears once, with all of them."""
-    by_label: dict[str, dict[tuple[str, str], Value]] = defaultdict(dict)
-    for fact, value in pairs:
-        kept = by_label[fact.label].setdefault((fact.subject, fact.target or fact.value), value)
-        if fact.source not in kept.sources:
-            kept.sources.append(fact.source)
-    return [Row(label, list(values.values())) for label, values in by_label.items()]
+def _rows(labelled: Iterable[tuple[str, Value]]) -> list[Row]:
+    by_label = defaultdict(list)
+    for label, value in labelled:
+        by_label[label].append(value)
+    return [Row(label, values) for label, values in by_label.items()]

@@ -9,7 +9,6 @@ import { closeSource } from "./source-panel.js";
 import * as thread from "./thread.js";
 
 const NOT_RECEIVED = "The connection dropped as your question was sent. It is back in the box.";
-const NOT_ANSWERED = "This question was not answered, because the server stopped.";
 
 export class Chat {
   #id = null;
@@ -177,9 +176,6 @@ export class Chat {
         const feedback = votes.find(({ message_id }) => message_id === message.id);
         drawStored(message, { feedback, retry: message === messages.at(-1) && retry });
       }
-    }
-    if (lastQuestion && lastQuestion === messages.at(-1)) {
-      drawStored({ text: "", error: NOT_ANSWERED, activity: [] }, { retry });
     }
   }
 }
