@@ -11,7 +11,7 @@ from tracing.models import Span
 
 IRIS, NAMES, SCORES = "retrieval.iris", "retrieval.names", "retrieval.scores"
 FIRST_TOKEN = "gen_ai.response.time_to_first_chunk"
-BUDGET_PARTS = ("system", "tools", "context", "history", "reply")
+BUDGET_PARTS = ("system", "tools", "history", "context", "question", "results", "reply")
 # So that the shortest span still shows, in percent of the trace.
 NARROWEST_BAR = 0.4
 DEEPEST_INDENT = 8
@@ -87,7 +87,7 @@ class Row:
     @property
     def attributes(self) -> list[tuple[str, str]]:
         """Those that `retrieved` and `budget` do not show."""
-        shown = {IRIS, NAMES, SCORES, *(f"budget.{name}" for name in BUDGET_PARTS)}
+        shown = {IRIS, NAMES, SCORES, "budget.free", *(f"budget.{name}" for name in BUDGET_PARTS)}
         pairs = sorted(self.span.attributes.items())
         return [(key, _text(value)) for key, value in pairs if key not in shown]
 
@@ -122,7 +122,9 @@ def totals(laid_out: list[Row]) -> dict[str, str]:
         by_operation[row.operation].append(row.span)
     figures = {"Duration": durations.readable(laid_out[0].total_ns / 1e6)} if laid_out else {}
     chats = by_operation["chat"]
-    firsts = [c.start_ns + c.attributes[FIRST_TOKEN] * 1e9 for c in chats if FIRST_TOKEN in c.attributes]
+    firsts = [
+        c.start_ns + c.attributes[FIRST_TOKEN] * 1e9 for c in chats if FIRST_TOKEN in c.attributes
+    ]
     if firsts:
         figures["First token"] = durations.readable((min(firsts) - laid_out[0].origin_ns) / 1e6)
     for way in ("input", "output"):

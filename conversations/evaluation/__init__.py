@@ -1,0 +1,1 @@
+"""Runs scenarios through an agent and checks what it did."""
