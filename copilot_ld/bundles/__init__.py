@@ -1,0 +1,1 @@
+"""Moves processed knowledge and its configuration between installations, as one file."""

@@ -1,0 +1,171 @@
+"""What is in a bundle. Raise FORMAT with any change that an older release would misread."""
+
+import hashlib
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, Field, FiniteFloat
+
+FORMAT = 1
+
+MANIFEST = "manifest.json"
+POLICIES = "policies.json"
+VECTORS = "vectors/index.jsonl"
+SOURCES = "sources/"
+MESSAGE = "common.Message"
+AGENT = "common.Agent"
+TOOL = "tool.ToolFunction"
+
+
+def _storable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("it holds a NUL character")
+    return text
+
+
+Text = Annotated[str, AfterValidator(_storable)]
+
+
+class Entry(BaseModel, extra="forbid"):
+    def to_bytes(self) -> bytes:
+        return (self.model_dump_json(indent=1, exclude_defaults=True) + "\n").encode()
+
+
+class Origin(Entry):
+    url: Text
+    base: Text
+    sitemap: Text
+
+
+class Source(Entry):
+    fingerprint: Annotated[Text, Field(max_length=64)]
+    warnings: list[Text] = []
+    # Set if the file no longer reads. Its statements are then those of an earlier version.
+    error: Text = ""
+    origin: Origin | None = None
+
+
+class Manifest(Entry):
+    format: int
+    embedding_model: Text
+    selector: Text
+    sources: dict[Text, Source]
+    # The SHA-256 of every other file in the bundle.
+    checksums: dict[str, str]
+
+
+class Identifier(Entry):
+    type: str
+    name: Text
+
+
+class Statement(Entry):
+    source: Text
+    # Its place among the statements of its source.
+    position: Annotated[int, Field(ge=0, lt=2**31)]
+    predicate: Text
+    object: Text
+    is_link: bool = False
+    datatype: Text = ""
+    language: Text = ""
+
+
+class Message(Entry):
+    """Everything that is said about one IRI."""
+
+    id: Identifier
+    iri: Text
+    statements: list[Statement]
+
+
+class Vector(Entry):
+    """One passage. `id` names the resource that it is about."""
+
+    id: str
+    source: Text
+    text: Text
+    vector: Annotated[list[FiniteFloat], Field(min_length=1)]
+
+
+class Policy(Entry):
+    sources: list[Text] = []
+    types: list[Text] = []
+    iris: list[Text] = []
+    users: list[Text] = []
+    groups: list[Text] = []
+
+
+class Policies(Entry):
+    default: Literal["allow", "deny"]
+    policies: dict[Annotated[Text, Field(min_length=1, max_length=200)], Policy]
+
+
+class Handoff(Entry):
+    label: Text
+    agent: Text
+    prompt: Text
+
+
+class Agent(Entry):
+    id: Identifier
+    # True if it is as the release shipped it. Each installation then uses its own.
+    built_in: bool
+    active: bool
+    description: Text
+    prompt: Text
+    model: Text
+    tools: list[Text]
+    retrieve: bool
+    infer: bool
+    handoffs: list[Handoff]
+
+
+class Descriptor(Entry):
+    purpose: Text
+    instructions: Text
+    applicability: Text
+    evaluation: Text
+    parameters: dict[Text, Text]
+
+
+class Offer(Entry):
+    name: Text
+    remote_name: Text
+    description: Text
+    parameters: dict[str, Any]
+
+
+class Endpoint(Entry):
+    confirm: bool | None
+    method: Text
+    address: Text
+    tls: bool
+    ca_certificate: Text
+    mcp: Text
+    timeout: float | None
+    descriptors: Text
+    offers: list[Offer] | None
+
+
+class Tool(Entry):
+    id: Identifier
+    descriptor: Descriptor
+    name: Text
+    # An RPC's JSON Schema, for other programs that read the bundle.
+    parameters: dict[str, Any]
+    endpoint: Endpoint
+
+
+def resource_file(identifier: Identifier) -> str:
+    return f"resources/{identifier.type}.{identifier.name}.json"
+
+
+def message_id(iri: str) -> Identifier:
+    return Identifier(type=MESSAGE, name=checksum(iri.encode())[:32])
+
+
+def checksum(content: bytes | Any) -> str:
+    """Of bytes, or of a value that can be written as JSON."""
+    if not isinstance(content, bytes):
+        content = json.dumps(content, sort_keys=True).encode()
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,31 @@
+"""Tells what an earlier bundle brought from what was made or edited here."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from copilot_ld.bundles.format import checksum
+from copilot_ld.models.bundles import Imported
+
+
+class Ledger:
+    def __init__(self, kind: Imported.Kind) -> None:
+        self._kind = kind
+        self._rows = Imported.objects.filter(kind=kind)
+        self._checksums = dict(self._rows.values_list("name", "checksum"))
+
+    def untouched(self, name: str, value: Any) -> bool:
+        """Whether a bundle brought it, and it is still as it came."""
+        return self._checksums.get(name) == checksum(value)
+
+    def names(self, without: Iterable[str] = ()) -> list[str]:
+        return sorted(self._checksums.keys() - set(without))
+
+    def note(self, name: str, value: Any) -> None:
+        if not self.untouched(name, value):
+            self._checksums[name] = checksum(value)
+            noted = {"checksum": self._checksums[name]}
+            Imported.objects.update_or_create(kind=self._kind, name=name, defaults=noted)
+
+    def forget(self, name: str) -> None:
+        self._checksums.pop(name, None)
+        self._rows.filter(name=name).delete()

@@ -1,0 +1,14 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from copilot_ld.bundles import bucket
+from copilot_ld.console import ConsoleProgress
+
+
+class Command(BaseCommand):
+    help = "Imports the bundle from the S3 bucket."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        summary = bucket.download(ConsoleProgress(self.stderr))
+        self.stdout.write(f"Imported {bucket.address()}: {summary}.")
