@@ -24,6 +24,13 @@ those though through thus to too under until up upon us ve very via was we were 
 whether which while who whom whose why will with within without would yes yet you your yours
 """
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+# Forms that a stemmer does not bring together.
+_IRREGULAR = """
+began:begin bought:buy built:build chose:choos held:hold leader:lead led:lead lost:lose made:make
+paid:pay peopl:person ran:run sent:send sold:sell taught:teach took:take won:win written:write
+wrote:write
+"""
+IRREGULAR = dict(pair.split(":") for pair in _IRREGULAR.split())
 
 
 def sentence_spans(line: str) -> Iterator[tuple[int, int]]:
@@ -49,7 +56,8 @@ def clipped(text: str, length: int) -> str:
 
 def terms(text: str) -> set[str]:
     """Stems, in lower case and without accents, of all but the function words."""
-    return set(_analyzer().analyze(UNSPACED.sub(r" \1 ", text)))
+    stems = _analyzer().analyze(UNSPACED.sub(r" \1 ", text))
+    return {IRREGULAR.get(stem, stem) for stem in stems}
 
 
 @cache

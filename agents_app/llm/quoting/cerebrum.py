@@ -1,17 +1,24 @@
 """Decides, as a model would, whether to call a tool or to answer."""
 
+import asyncio
 import json
-from collections.abc import AsyncGenerator
+import re
+from collections.abc import AsyncGenerator, Mapping
+from typing import Any
 
 from agents_app.llm.base import Chunk, ModelRequest, Text, ToolCall
 from agents_app.llm.calls import new_call_id
-from agents_app.llm.quoting.counting import asks_for_all, tally_of, write_tally
-from agents_app.llm.quoting.facts import write_facts
+from agents_app.llm.quoting import counting
+from agents_app.llm.quoting.answering import Answer
+from agents_app.llm.quoting.findings import hits_of
 
 HINT = "Set `COPILOT_LD_MODEL` to have a model write the answers."
 LABEL = f"*Quoted from the knowledge. {HINT}*"
 NOTHING = "I found nothing about that in the knowledge. Try other words, or a name that it uses."
-PARTIAL = "These are the closest matches, not an exact count or a full list."
+INTRODUCTION = f"Ask about anything in the knowledge, and I will quote what it says. {HINT}"
+SMALL_TALK = re.compile(
+    r"\W*(hi|hello|hey|help|thanks|thank you|who are you|what can you do)( there)?\W*", re.I
+)
 
 
 class QuotingCerebrum:
@@ -26,26 +33,49 @@ class QuotingCerebrum:
         pass
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[Chunk, None]:
-        yield _reply(request)
+        # Choosing the facts runs the embedder.
+        yield await asyncio.to_thread(_reply, request)
+
+
+class _Calls:
+    """The tool calls of this turn so far."""
+
+    def __init__(self, request: ModelRequest) -> None:
+        self._offered = {tool.name for tool in request.tools}
+        self._data = {(call.name, call.arguments): data for call, data in request.tool_data}
+        self.made = {call.name for call, _ in request.tool_data}
+
+    def result(self, name: str, **arguments: Any) -> ToolCall | Mapping[str, Any] | None:
+        """The call's data; the call itself if it is yet to be made; None if it cannot succeed."""
+        written = json.dumps(arguments, ensure_ascii=False)
+        if (name, written) in self._data or name not in self._offered:
+            return self._data.get((name, written))
+        return ToolCall(new_call_id(), name, written)
 
 
 def _reply(request: ModelRequest) -> Text | ToolCall:
-    results = {call.name: data for call, data in request.tool_data}
-    untried = {tool.name for tool in request.tools} - results.keys()
-    if tally := tally_of(request.question):
-        if "get_subjects" in untried:
-            return _call("get_subjects", type=tally.type)
-        # No data means that the words are no type, as in "how many red drugs".
-        if page := results.get("get_subjects"):
-            return Text(f"{write_tally(tally, page, request.evidence)}\n\n{LABEL}")
-    if not request.evidence and "search_content" in untried:
-        return _call("search_content", input=request.question)
-    facts = write_facts(request.question, request.evidence)
-    if not facts:
-        return Text(NOTHING)
-    caveat = [PARTIAL] if asks_for_all(request.question) else []
-    return Text("\n\n".join([facts, *caveat, LABEL]))
+    calls, question, evidence = _Calls(request), request.question, request.evidence
+    hits = [hit for _, hit in hits_of(evidence)]
+    if SMALL_TALK.fullmatch(question):
+        return Text(INTRODUCTION)
+    if tally := counting.tally_of(question):
+        for type_name in tally.possible_types(hits):
+            page = calls.result("get_subjects", type=type_name)
+            if isinstance(page, ToolCall):
+                return page
+            if page:
+                return _labelled(tally.write(type_name, page, evidence))
+    if not hits:
+        search = None if "search_content" in calls.made else calls.result("search_content", input=question)
+        return search if isinstance(search, ToolCall) else Text(NOTHING)
+    answer = Answer(question, evidence)
+    # Search gives the best ten, and a list should be whole.
+    page = calls.result("query_graph", **query) if (query := answer.list_query()) else None
+    if isinstance(page, ToolCall):
+        return page
+    text = answer.write(page)
+    return _labelled(text) if text else Text(NOTHING)
 
 
-def _call(name: str, **arguments: str) -> ToolCall:
-    return ToolCall(new_call_id(), name, json.dumps(arguments, ensure_ascii=False))
+def _labelled(text: str) -> Text:
+    return Text(f"{text}\n\n{LABEL}")

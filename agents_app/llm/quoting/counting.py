@@ -1,12 +1,15 @@
 """Answers "how many <type>" and "list all <type>" from the graph."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from agents_app.llm.quoting.markdown import literal
-from agents_app.sentences import FUNCTION_WORDS
+from agents_app.llm.quoting.writing import entry
+from agents_app.sentences import FUNCTION_WORDS, terms
+from knowledge.results import Hit
+from knowledge.terms import words
 from tools_app.base import Evidence
 
 # Only words that set no condition may surround the type.
@@ -27,19 +30,42 @@ TALLY = re.compile(
     rf"(?P<type>[\w:/.]+(?: \w+){{0,2}}?)(?P<exist> (?:{EXIST}))?(?: (?:{OVERALL}))*",
     re.IGNORECASE,
 )
-ALL = re.compile(rf"{POLITE}(?:how many|count|list|(?:show|name|give)(?: me)? all)\b", re.I)
-NAMES_WITH_A_COUNT = 12
+COUNTED = re.compile(
+    rf"{POLITE}(?:{COUNT}|list{WHOLE}|(?:show|name|give)(?: me)? all{WHOLE}) (\w+(?: \w+)?)", re.I
+)
+# With a count, all names are given up to the first number, and else the second.
+NAMES_WITH_A_COUNT, EXAMPLES = 20, 5
 
 
 @dataclass(frozen=True)
 class Tally:
-    type: str
+    things: str
     only_count: bool
+
+    def possible_types(self, hits: Sequence[Hit]) -> list[str]:
+        """The words themselves, then the one type that they shorten: "trials" for MedicalTrial."""
+        found = {kind for hit in hits for kind in hit.types}
+        longer = [kind for kind in found if terms(words(kind).split()[-1]) == terms(self.things)]
+        return [self.things, *(longer if len(longer) == 1 else [])]
+
+    def write(self, kind: str, page: Mapping[str, Any], evidence: Mapping[int, Evidence]) -> str:
+        total, shown = page["total"], page["results"]
+        things = literal(self.things + ("" if kind == self.things else f" ({words(kind)})"))
+        if total == 0:
+            return f"The knowledge has no {things}."
+        if self.only_count and total > NAMES_WITH_A_COUNT:
+            shown = shown[:EXAMPLES]
+        lead = f"There are **{total:,}** {things}" if total > 1 else "There is **1**"
+        if total > len(shown):
+            lead += ", among them" if self.only_count else f". The first {len(shown)} are"
+        numbers = {item.iri: n for n, item in evidence.items()}
+        lines = [entry(item["name"], numbers.get(item["iri"])) for item in shown]
+        return "\n".join([f"{lead}:", "", *lines])
 
 
 def tally_of(question: str) -> Tally | None:
     """What the question counts or lists, if it may be a whole type with no further condition."""
-    match = TALLY.fullmatch(" ".join(question.replace(",", " ").split()).rstrip("?.! "))
+    match = TALLY.fullmatch(_plain(question))
     if not match or not any(match.group("count", "list", "exist")):
         return None
     if FUNCTION_WORDS.intersection(match["type"].lower().split()):
@@ -47,20 +73,12 @@ def tally_of(question: str) -> Tally | None:
     return Tally(match["type"], bool(match["count"]))
 
 
-def asks_for_all(question: str) -> bool:
-    return bool(ALL.match(question.strip()))
+def is_about_a_type(question: str, hits: Sequence[Hit]) -> bool:
+    """Whether it counts or lists entities, unlike "how many days of leave do I get?"."""
+    match = COUNTED.match(_plain(question))
+    kinds = " ".join(words(kind) for hit in hits for kind in hit.types)
+    return bool(match and terms(match[1]) & terms(kinds))
 
 
-def write_tally(tally: Tally, page: Mapping[str, Any], evidence: Mapping[int, Evidence]) -> str:
-    total, things = page["total"], literal(tally.type)
-    if total == 0:
-        return f"The knowledge has no {things}."
-    markers = {item.iri: f" [{n}]" for n, item in evidence.items()}
-    shown = page["results"]
-    if tally.only_count and total > NAMES_WITH_A_COUNT:
-        shown = shown[:5]
-    lines = [f"- {literal(item['name'])}{markers.get(item['iri'], '')}" for item in shown]
-    lead = f"There are **{total:,}** {things}" if total > 1 else f"Of {things}, there is **1**"
-    if total > len(shown):
-        lead += ", among them" if tally.only_count else f". The first {len(shown)} are"
-    return "\n".join([f"{lead}:", "", *lines])
+def _plain(question: str) -> str:
+    return " ".join(question.replace(",", " ").replace("’", "'").split()).rstrip("?.! ")

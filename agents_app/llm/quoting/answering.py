@@ -1,0 +1,72 @@
+"""Makes an answer of search results."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from agents_app.llm.quoting import counting, writing
+from agents_app.llm.quoting.asking import Asking
+from agents_app.llm.quoting.choosing import choose
+from agents_app.llm.quoting.findings import Line, lines_of
+from agents_app.llm.quoting.neighbours import Neighbours
+from tools_app.base import Evidence
+
+MOST_PROFILES = 2
+# An explanation takes more than the one sentence that matches.
+EXPLAINING_SENTENCES = 3
+NO_ANSWER = "I found nothing that answers this. The closest is:"
+NO_COUNT = "Counting or listing by a condition takes a model. These are only the closest matches:"
+
+
+class Answer:
+    def __init__(self, question: str, evidence: Mapping[int, Evidence]) -> None:
+        self._lines = lines_of(evidence)
+        self._numbers = {item.iri: n for n, item in reversed(list(evidence.items()))}
+        self._hits = [own[0].hit for own in self._lines.values()]
+        self._asking = Asking(question, self._hits)
+        self._chosen = [] if self._asking.wants_a_profile else choose(self._asking, self._lines)
+        lists = (finding for finding in self._chosen[:2] if isinstance(finding, Neighbours))
+        self._list = next(lists, None)
+
+    def list_query(self) -> dict[str, Any] | None:
+        """The graph query for all the linked entities, if the answer is a list of them."""
+        if not (group := self._list):
+            return None
+        path = f"^{group.predicate}" if group.outward else group.predicate
+        where = {"where": [{"path": path, "op": "=", "value": group.origin}]}
+        return {"type": group.only, **where} if group.only else where
+
+    def write(self, page: Mapping[str, Any] | None) -> str:
+        """Empty if nothing that was found bears on the question."""
+        asking = self._asking
+        subjects = [self._lines[iri] for iri in asking.subjects][:MOST_PROFILES]
+        if self._chosen:
+            blocks = list(self._blocks(page))
+        elif asking.wants_a_profile or not asking.terms:
+            blocks = [writing.profile(own) for own in subjects]
+        else:
+            blocks = [NO_ANSWER, writing.profile(subjects[0], brief=True)] if subjects else []
+        exact = page and self._list and asking.is_met_by(self._list)
+        if self._chosen and not exact and counting.is_about_a_type(asking.question, self._hits):
+            blocks.insert(0, NO_COUNT)
+        return "\n\n".join(blocks)
+
+    def _blocks(self, page: Mapping[str, Any] | None) -> Iterator[str]:
+        group = self._list
+        done = set(group.names if group and group is self._chosen[0] else ())
+        for finding in self._chosen:
+            if group and finding is group:
+                yield writing.linked(group, page, self._lines, self._numbers)
+            elif isinstance(finding, Line) and finding.hit.iri not in done:
+                done.add(finding.hit.iri)
+                own = self._lines[finding.hit.iri]
+                yield writing.about(self._shown(own), own)
+                if self._asking.subjects and (path := writing.path_to(own)):
+                    yield path
+
+    def _shown(self, own: Sequence[Line]) -> list[Line]:
+        chosen = [line for line in own if line in self._chosen]
+        best = self._chosen[0]
+        if self._asking.open_ended and isinstance(best, Line) and best in chosen and not best.label:
+            following = own[own.index(best) :][:EXPLAINING_SENTENCES]
+            chosen += [line for line in following if not line.label]
+        return chosen
