@@ -10,6 +10,7 @@ from daphne.server import Server, twisted_loop
 from django.core.exceptions import ValidationError
 from twisted.internet.defer import Deferred
 
+from conversations.serving import shared_copilot, shut_down
 from copilot_ld.serving import probes
 from copilot_ld.serving.bodies import BoundedFactory
 from copilot_ld.serving.routes import application
@@ -44,8 +45,6 @@ class ChatServer(Server):  # type: ignore[misc]
 
     async def _start(self, port: int) -> None:
         try:
-            from conversations.serving import shared_copilot
-
             await shared_copilot()
         except Exception as error:
             # The admin still works, and the next question tries again.
@@ -60,8 +59,6 @@ class ChatServer(Server):  # type: ignore[misc]
         for port in self.listening_ports:
             port.stopListening()
         try:
-            from conversations.serving import shut_down
-
             await shut_down()
         except Exception:
             logger.exception("The answers in progress could not be saved.")

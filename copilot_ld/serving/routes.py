@@ -5,6 +5,7 @@ from django.core.handlers.asgi import ASGIHandler
 from django.urls import re_path
 from starlette.types import Receive, Scope, Send
 
+from conversations.routing import websocket_urlpatterns
 from copilot_ld.auth.asgi import Authenticated
 
 
@@ -20,15 +21,9 @@ async def _no_such_socket(scope: Scope, receive: Receive, send: Send) -> None:
     await send({"type": "websocket.close"})
 
 
-async def _sockets(scope: Scope, receive: Receive, send: Send) -> None:
-    from conversations.routing import websocket_urlpatterns
-
-    await URLRouter([*websocket_urlpatterns, re_path("", _no_such_socket)])(scope, receive, send)
-
-
 django = ASGIHandler()
 mcp = Authenticated(_mcp)
-sockets = Authenticated(_sockets)
+sockets = Authenticated(URLRouter([*websocket_urlpatterns, re_path("", _no_such_socket)]))
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
