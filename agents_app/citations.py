@@ -14,7 +14,7 @@ OPENING_TOKENS = 60
 
 
 class Ledger:
-    """One number for each entity and file, shared by all agents of a turn. Each turn starts at 1."""
+    """One number for each entity and file, shared by all agents of a turn and starting at 1."""
 
     def __init__(self) -> None:
         self._numbers: dict[tuple[str, str, str], int] = {}

@@ -7,8 +7,9 @@ from collections.abc import Callable
 Renumber = Callable[[int], int | None]
 
 _NUMBER = r"(?!(?:1[89]|20)\d\d(?!\d))\d{1,6}"  # [2024] is a year.
-_MARKER = re.compile(rf"([ \t]*)[\[【]\^?({_NUMBER}(?: ?[,;–-] ?{_NUMBER}){{0,30}})[\]】]")
-_UNFINISHED_MARKER = re.compile(r"[ \t]*(?:[\[【]\^?[\d,;– -]{0,200})?\Z")
+_NUMBERS = rf"{_NUMBER}(?: ?[,;–-] ?{_NUMBER}){{0,30}}"
+_MARKER = re.compile(rf"([ \t]*)(\[)?[\[【]\^?(?P<numbers>{_NUMBERS})[\]】](?(2)\])")
+_UNFINISHED_MARKER = re.compile(r"[ \t]*(?:\[?[\[【]\^?[\d,;– -]{0,200}[\]】]?)?\Z")
 _SPECIAL = re.compile(r"\n|`+|(?<![ \t])[ \t]*[\[【]|(?<![ \t])[ \t]+\Z")
 _UNDECIDED_LINE = re.compile(r"[ \t>]*(?:`{0,2}|~{1,2}|(?:```|~~~).*|[-*+]|\d{1,9}[.)]?)\Z")
 _FENCE = re.compile(r"[ \t>]*(`{3,}(?=[^`\n]*$)|~{3,})(.*)", re.MULTILINE)
@@ -91,17 +92,22 @@ class MarkerFilter:
         following = text[marker.end() : marker.end() + 1]
         if not following and not final:
             return 0, None
-        return marker.end(), None if following == "(" else self._rewritten(marker, following)
+        if following == "(":
+            return marker.end(), None
+        rewritten = self._rewritten(marker)
+        if rewritten == "" and (following.isalnum() or following in ("[", "【")):
+            # The space before it now belongs to what follows, and is looked at again with that.
+            self._pending = text[len(marker[1]) : marker.end()] + marker[1] + text[marker.end() :]
+            return marker.end() - len(marker[1]), ""
+        return marker.end(), rewritten
 
-    def _rewritten(self, marker: re.Match[str], following: str) -> str | None:
-        space, numbers = marker[1], _numbers(marker[2])
+    def _rewritten(self, marker: re.Match[str]) -> str | None:
+        space, numbers = marker[1], _numbers(marker["numbers"])
         is_index = not space and (self._previous.isalnum() or self._previous in ("_", "]", ")"))
         if 0 in numbers and (is_index or len(numbers) > 1):
             return None  # Nothing is numbered 0, so this is `a[0]` or the interval [0, 1].
         kept = dict.fromkeys(n for n in map(self._renumber, numbers) if n is not None)
-        if kept:
-            return space + "".join(f"[{n}]" for n in kept)
-        return space if following.isalnum() or following in ("[", "【") else ""
+        return space + "".join(f"[{n}]" for n in kept) if kept else ""
 
 
 def _code_span(text: str, ticks: str, final: bool) -> int:

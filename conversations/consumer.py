@@ -135,7 +135,8 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def _explaining(self, work: Awaitable[None]) -> None:
         try:
-            return await work
+            await work
+            return
         except ValidationError as error:
             message = " ".join(error.messages)
         except (Http404, ImproperlyConfigured, PermissionDenied, TooManyRequests) as error:

@@ -1,0 +1,74 @@
+"""Conversations are their owners' alone. Superusers may read and delete them, and nobody else."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+from django.template.defaultfilters import linebreaksbr
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
+
+from conversations.models.conversation import Conversation, Message
+
+
+class ForSuperusers:
+    """No permission opens these pages, since answers hold whatever their asker could see."""
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_superuser
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_superuser
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class MessageInline(ForSuperusers, admin.TabularInline[Message, Conversation]):
+    model = Message
+    fields = readonly_fields = ["speaker", "said", "cites", "trace"]
+    can_delete = False
+
+    @admin.display(description="From")
+    def speaker(self, message: Message) -> str:
+        return message.agent or "user"
+
+    @admin.display(description="Text")
+    def said(self, message: Message) -> str:
+        unfinished = "" if message.finished else "Unfinished."
+        note = message.error or ("Stopped." if message.stopped else unfinished)
+        return format_html("{} <em>{}</em>", linebreaksbr(message.text), note)
+
+    @admin.display(description="Sources")
+    def cites(self, message: Message) -> str:
+        rows = ((item["n"], item["name"], item["source"]) for item in message.citations)
+        return format_html_join("", "[{}] {} ({})<br>", rows)
+
+    @admin.display
+    def trace(self, message: Message) -> str:
+        if not message.trace_id:
+            return ""
+        return format_html('<a href="{}">Trace</a>', reverse("trace", args=[message.trace_id]))
+
+
+@admin.register(Conversation)
+class ConversationAdmin(ForSuperusers, admin.ModelAdmin[Conversation]):
+    inlines = [MessageInline]
+    list_display = ["title", "owner", "agent", "updated"]
+    list_filter = ["agent", ("parent", admin.EmptyFieldListFilter)]
+    list_select_related = ["owner"]
+    search_fields = ["title", "owner__username", "messages__text"]
+    fields = ["title", "owner", "agent", "parent", "sub_agents", "created", "updated"]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_superuser
+
+    @admin.display(description="Sub-agents")
+    def sub_agents(self, conversation: Conversation) -> str | None:
+        page = "admin:conversations_conversation_change"
+        children = conversation.children.order_by("created")
+        rows = ((reverse(page, args=[child.pk]), child.agent, child.title) for child in children)
+        return format_html_join("", '<a href="{}">{}: {}</a><br>', rows) or None

@@ -47,7 +47,7 @@ class Conversation(models.Model):
     agent = models.CharField(max_length=64)
     created = models.DateTimeField(default=timezone.now)
     updated = models.DateTimeField(default=timezone.now)
-    # The claim of the turn in progress: its answer, its server's channel, and its last sign of life.
+    # The claim of the turn in progress: its answer, its server's channel, its last sign of life.
     claimed_by = models.UUIDField(null=True, editable=False)
     address = models.CharField(max_length=200, blank=True, editable=False)
     heartbeat = models.DateTimeField(null=True, editable=False)
@@ -60,10 +60,12 @@ class Conversation(models.Model):
 
     class Meta:
         ordering = ["-updated", "id"]
+        default_permissions = ()
         indexes = [models.Index(fields=["owner", "-updated"])]
 
     def __str__(self) -> str:
-        return self.title
+        # Not its title, since the admin prints this in its log and when a user is deleted.
+        return f"Conversation {self.pk.hex[:8]}"
 
 
 class Message(models.Model):
@@ -109,6 +111,7 @@ class Message(models.Model):
 
     class Meta:
         ordering = ["position"]
+        default_permissions = ()
         constraints = [
             models.UniqueConstraint(fields=["conversation", "position"], name="one_per_position")
         ]

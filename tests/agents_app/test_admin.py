@@ -1,0 +1,78 @@
+import io
+import zipfile
+
+import pytest
+from django.contrib.auth.models import Permission
+
+from agents_app.models import Agent, active_agents
+
+LIST = "/admin/agents_app/agent/"
+
+
+@pytest.fixture
+def editor(home, client, make_user):
+    user = make_user("sam", is_staff=True)
+    user.user_permissions.set(Permission.objects.filter(codename__endswith="_agent"))
+    client.force_login(user)
+    return client
+
+
+def as_submitted(client, name, **changes):
+    """Posts an agent's page as a browser would."""
+    url = f"{LIST}{Agent.objects.get(name=name).pk}/change/"
+    context = client.get(url).context
+    handoffs = context["inline_admin_formsets"][0].formset
+    forms = [context["adminform"].form, handoffs.management_form, *handoffs.forms]
+    values = {field.html_name: field.value() for form in forms for field in form}
+    data = {key: value for key, value in values.items() if value not in (None, False) or value == 0}
+    data |= {"prompt": data["prompt"].replace("\n", "\r\n"), "tools": sorted(data["tools"])}
+    return client.post(url, data | changes)
+
+
+def act(client, action, *names):
+    ids = Agent.objects.filter(name__in=names).values_list("pk", flat=True)
+    return client.post(LIST, {"action": action, "_selected_action": list(ids)})
+
+
+def test_saving_without_a_change_is_no_edit(editor):
+    assert as_submitted(editor, "coordinator").status_code == 302
+    assert not Agent.objects.get(name="coordinator").edited_in_admin
+    assert b'href="/?agent=coordinator"' in editor.get(LIST).content
+
+
+def test_an_edit_holds_until_it_is_discarded(editor, home):
+    before = active_agents()["coordinator"]
+    as_submitted(editor, "coordinator", model="big", **{"handoff_set-0-target": "assistant"})
+    home.process("--only", "agents")
+    edited = active_agents()["coordinator"]
+    assert (edited.model, edited.handoffs[0].agent) == ("big", "assistant")
+
+    act(editor, "discard_edits", "coordinator")
+    assert active_agents()["coordinator"] == before
+
+
+def test_unknown_tools_and_targets_are_refused(editor):
+    response = as_submitted(editor, "coordinator", tools=["x"], **{"handoff_set-0-target": "y"})
+
+    assert response.content.count(b"is not one of the available choices") == 2
+
+
+def test_an_agent_made_in_the_admin_exports_to_a_file_that_loads(editor, home):
+    form = {"name": "poet", "prompt": "Rhyme: always.", "active": "on", "tools": ["get_resource"]}
+    handoff = {"TOTAL_FORMS": 1, "INITIAL_FORMS": 0, "0-label": "no", "0-target": "editor"}
+    form |= {f"handoff_set-{key}": value for key, value in (handoff | {"0-prompt": "Go."}).items()}
+    assert editor.post(f"{LIST}add/", form).status_code == 302
+    made = active_agents()["poet"]
+
+    home.write("config/agents/poet.agent.md", act(editor, "export", "poet").content)
+    Agent.objects.filter(name="poet").delete()
+    home.process("--only", "agents")
+    assert active_agents()["poet"] == made and made.handoffs[0].label == "no"
+    archive = zipfile.ZipFile(io.BytesIO(act(editor, "export", "poet", "editor").content))
+    assert archive.namelist() == ["editor.agent.md", "poet.agent.md"]
+
+
+def test_an_agent_with_a_file_cannot_be_deleted(editor):
+    assistant = Agent.objects.get(name="assistant")
+
+    assert editor.post(f"{LIST}{assistant.pk}/delete/", {"post": "yes"}).status_code == 403
