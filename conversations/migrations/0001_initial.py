@@ -55,6 +55,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["position"],
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
@@ -95,6 +96,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-updated", "id"],
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
