@@ -24,6 +24,7 @@ _READERS = {
     ".docx": "word",
 }
 EXTENSIONS = tuple(_READERS)
+NOTHING = "The file gave nothing: no markup and no text were found in it."
 
 
 class Unsupported(ValidationError):
@@ -43,12 +44,16 @@ def read(path: str, content: bytes, *, selector: str = "", base: str = "") -> Ex
     else:
         reader.read(content, out)
     if not len(out):
-        out.warn("The file gave nothing: no markup and no text were found in it.")
+        out.warn(NOTHING)
     return out.finish()
 
 
 def supports(path: str) -> bool:
     return _extension(path) in _READERS
+
+
+def is_text(path: str) -> bool:
+    return _READERS.get(_extension(path)) not in (None, "pdf", "word")
 
 
 def check_supported(path: str) -> None:

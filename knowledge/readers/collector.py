@@ -14,7 +14,8 @@ MAX_WARNINGS = 50
 # Starts the stand-in for an item without an identifier, until all that is said of it is known.
 BLANK = "_:"
 
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\xad\u200b\ufeff\ud800-\udfff]")
+# With a terminal's colour codes, which pasted logs have.
+_UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\xad\u200b\ufeff\ud800-\udfff]")
 _LANGUAGE = re.compile(r"[a-z]{2,8}(-[a-z0-9]{1,8}){0,4}")
 _IDENTIFYING = {RDF_TYPE, SCHEMA + "name", SCHEMA + "headline", SCHEMA + "identifier"}
 
@@ -37,6 +38,7 @@ class Collector:
         self._triples: dict[Triple, None] = {}
         self._subjects: set[str] = set()
         self._warnings: dict[str, None] = {}
+        self._iris: dict[str, str] = {}
         self._blanks = itertools.count()
         self._statements = 0
         self._characters = 0
@@ -102,16 +104,20 @@ class Collector:
             language = ""
         return Triple(subject, predicate, printable(text.value).strip(), False, datatype, language)
 
-    def _iri(self, iri: str) -> str:
-        if iri[:11].lower().startswith(("data:", "javascript:")):
+    def _iri(self, written: str) -> str:
+        if not written or written.startswith(BLANK):
+            return written
+        if written not in self._iris:
+            self._iris[written] = self._usable(iris.resolve(written, self.base))
+        return self._iris[written]
+
+    def _usable(self, iri: str) -> str:
+        if not iris.is_absolute(iri) or iri.lower().startswith(("data:", "javascript:")):
             return ""
-        # Measured first, so that a huge address is not tidied once for each statement about it.
-        if len(iri) < limits.MAX_IRI_BYTES:
-            iri = iris.tidy(iri)
-            if len(iri.encode()) < limits.MAX_IRI_BYTES:
-                return iri
-        self.warn(f"An address over the limit of {limits.MAX_IRI_BYTES:,} bytes was left out.")
-        return ""
+        if len(iri.encode()) >= limits.MAX_IRI_BYTES:
+            self.warn(f"An address over the limit of {limits.MAX_IRI_BYTES:,} bytes was left out.")
+            return ""
+        return iri
 
     def _name_blanks(self) -> dict[str, str]:
         """Names each by its file and what identifies it, so that edits nearby do not rename it."""
@@ -122,6 +128,8 @@ class Collector:
             if triple.is_link and triple.object.startswith(BLANK):
                 facts.setdefault(triple.object, [])
         names = {}
+        stem, dot, extension = self.path.rpartition(".")
+        file = stem + dot + extension.lower()
         namesakes: Counter[str] = Counter()
         for blank, said in facts.items():
             named = any(fact.predicate in _IDENTIFYING and not fact.is_link for fact in said)
@@ -134,7 +142,7 @@ class Collector:
                 )
             )
             namesakes[key] += 1
-            names[blank] = ANONYMOUS + _digest(self.path, key, str(namesakes[key]))
+            names[blank] = ANONYMOUS + _digest(file, key, str(namesakes[key]))
         return names
 
 

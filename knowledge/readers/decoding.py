@@ -24,3 +24,20 @@ def decode(content: bytes, warn: Callable[[str], None]) -> str:
             f"Some letters were lost, since they are not valid {found.encoding}. Save it as UTF-8."
         )
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def as_utf8(text: str) -> bytes:
+    """With a byte order mark only where the text declares another encoding, to overrule that."""
+    content = text.encode()
+    return content if decode(content, lambda warning: None) == text else text.encode("utf-8-sig")
+
+
+def relabel(content: bytes, charset: str) -> bytes:
+    """Keeps the encoding that an HTTP header named, which a saved file would otherwise lose."""
+    try:
+        text = content.decode(f"whatwg-{charset}")
+    except (LookupError, ValueError):
+        return content
+    found = detect(content)
+    is_plain = found.confidence == 1 and text == content.decode(found.codec or "utf-8")
+    return content if found.bom or is_plain else text.encode("utf-8-sig")

@@ -18,6 +18,9 @@ PREFIXES = {
     "xsd": XSD,
 }
 
+# Starts the warning about one, which `lint` lists with the other faults of types.
+MALFORMED_TYPE = "The type"
+
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
 _SCHEMA_SPELLING = re.compile(r"(?:https?:)?(?://)?(?:www\.)?schema\.org(?:/+#?|$)", re.I)
 _NOT_ALLOWED = re.compile(r'[\x00-\x20<>"{}|^`\\\x7f-\x9f\u2028\u2029]')
@@ -40,7 +43,7 @@ def resolve(reference: str, base: str) -> str:
     if reference.startswith("//") and base.startswith("file:"):
         return "https:" + reference
     try:
-        return urljoin(base, reference)
+        return tidy(urljoin(base, reference))
     except ValueError:
         return ""
 

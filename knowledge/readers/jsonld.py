@@ -75,7 +75,7 @@ class _Preparer:
             return {
                 key: self._value(key, value, depth + 1, in_context)
                 for key, value in data.items()
-                if key != "@import"
+                if key != "@import" and (key != "@value" or not isinstance(value, dict | list))
             }
         if isinstance(data, jsonld_text.Number):
             return float(data) if in_context else {"@value": str(data), "@type": numeric(data)}

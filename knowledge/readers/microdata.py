@@ -74,7 +74,7 @@ class _Reader:
                 self.out.add(subject, RDF_TYPE, type_iri)
             else:
                 self.out.warn(
-                    f"The type “{written[:200]}” is not a full URL, and was left out. "
+                    f"{iris.MALFORMED_TYPE} “{written[:200]}” is not a full URL, and was left out. "
                     f"Write it like {SCHEMA}Person."
                 )
         self.page.items[id(item)] = subject, types

@@ -1,5 +1,6 @@
 """Reads Turtle, and so N-Triples, which is a subset of it."""
 
+import re
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -9,6 +10,16 @@ from knowledge.readers import limits
 from knowledge.readers.collector import Collector
 from knowledge.readers.decoding import decode
 from knowledge.readers.rdf import Sink
+
+_STRING_RESTS = {
+    **{mark: re.compile(rf"((?:[^{mark}\\\n]++|\\.)*+){mark}") for mark in "\"'"},
+    **{
+        mark * 3: re.compile(rf"((?:[^{mark}\\]++|\\.|{mark}(?!{mark * 2}(?!{mark})))*+){mark * 3}")
+        for mark in "\"'"
+    },
+}
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)")
+_ESCAPED = dict(zip("tbnrf\"'\\", "\t\b\n\r\f\"'\\", strict=True))
 
 
 def read(content: bytes, out: Collector) -> None:
@@ -37,3 +48,16 @@ class _Parser(SinkParser):
             return super().node(*arguments, **options)
         finally:
             self.depth -= 1
+
+    def strconst(self, argstr: str, i: int, delim: str) -> tuple[int, str]:
+        """rdflib's own takes quadratic time for a long text with many lines or escapes."""
+        found = _STRING_RESTS[delim].match(argstr, i)
+        if found is None:
+            self.BadSyntax(argstr, i, "a string is not closed")
+        value = _ESCAPE.sub(_unescaped, found[1])
+        self.lines += found[1].count("\n")
+        return found.end(), value
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return chr(int(escape[1][1:], 16)) if len(escape[1]) > 1 else _ESCAPED[escape[1]]
