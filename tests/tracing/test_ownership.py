@@ -43,7 +43,7 @@ def test_someone_elses_trace_answers_like_a_missing_one(client, users):
     ask(users["ann"], "private words")
     after = client.get(API)
     assert (after.status_code, after.json()) == (404, before.json())
-    assert client.get(PAGE).status_code == client.get("/api/v1/traces/%00").status_code == 404
+    assert client.get(PAGE).status_code == client.get("/api/v1/traces/xyz").status_code == 404
 
 
 def test_sending_someone_elses_trace_id_neither_reads_nor_adds(client, users, home):
