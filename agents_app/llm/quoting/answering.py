@@ -5,7 +5,7 @@ from typing import Any
 
 from agents_app.llm.quoting import counting, writing
 from agents_app.llm.quoting.asking import Asking
-from agents_app.llm.quoting.choosing import choose
+from agents_app.llm.quoting.choosing import Choice, choose
 from agents_app.llm.quoting.findings import Line, lines_of
 from agents_app.llm.quoting.neighbours import Neighbours
 from tools_app.base import Evidence
@@ -14,7 +14,7 @@ MOST_PROFILES = 2
 # An explanation takes more than the one sentence that matches.
 EXPLAINING_SENTENCES = 3
 NO_ANSWER = "I found nothing that answers this. The closest is:"
-NO_COUNT = "Counting or listing by a condition takes a model. These are only the closest matches:"
+NO_COUNT = "Without a model I cannot count or list that exactly. The closest matches are:"
 
 
 class Answer:
@@ -23,7 +23,8 @@ class Answer:
         self._numbers = {item.iri: n for n, item in reversed(list(evidence.items()))}
         self._hits = [own[0].hit for own in self._lines.values()]
         self._asking = Asking(question, self._hits)
-        self._chosen = [] if self._asking.wants_a_profile else choose(self._asking, self._lines)
+        choice = Choice() if self._asking.wants_a_profile else choose(self._asking, self._lines)
+        self._chosen, self._doubtful = choice.findings, choice.doubtful
         lists = (finding for finding in self._chosen[:2] if isinstance(finding, Neighbours))
         self._list = next(lists, None)
 
@@ -42,31 +43,35 @@ class Answer:
         if self._chosen:
             blocks = list(self._blocks(page))
         elif asking.wants_a_profile or not asking.terms:
-            blocks = [writing.profile(own) for own in subjects]
+            blocks = [writing.profile(own, full=asking.wants_more) for own in subjects]
         else:
-            blocks = [NO_ANSWER, writing.profile(subjects[0], brief=True)] if subjects else []
+            blocks = [NO_ANSWER, writing.introduction(subjects[0])] if subjects else []
         exact = page and self._list and asking.is_met_by(self._list)
         if self._chosen and not exact and counting.is_about_a_type(asking.question, self._hits):
             blocks.insert(0, NO_COUNT)
+        elif self._doubtful:
+            blocks.insert(0, NO_ANSWER)
         return "\n\n".join(blocks)
 
     def _blocks(self, page: Mapping[str, Any] | None) -> Iterator[str]:
         group = self._list
-        done = set(group.names if group and group is self._chosen[0] else ())
+        done: set[str] = set()
         for finding in self._chosen:
             if group and finding is group:
+                if group.earlier and self._asking.subjects:
+                    yield writing.path_of([group.earlier])
                 yield writing.linked(group, page, self._lines, self._numbers)
             elif isinstance(finding, Line) and finding.hit.iri not in done:
                 done.add(finding.hit.iri)
                 own = self._lines[finding.hit.iri]
                 yield writing.about(self._shown(own), own)
-                if self._asking.subjects and (path := writing.path_to(own)):
-                    yield path
+                path = next((line.hit.path for line in own if line.hit.path), ())
+                if path and self._asking.subjects and not (group and finding.hit.iri in group.names):
+                    yield writing.path_of(path)
 
     def _shown(self, own: Sequence[Line]) -> list[Line]:
         chosen = [line for line in own if line in self._chosen]
-        best = self._chosen[0]
-        if self._asking.open_ended and isinstance(best, Line) and best in chosen and not best.label:
-            following = own[own.index(best) :][:EXPLAINING_SENTENCES]
+        if self._asking.open_ended and not chosen[0].label:
+            following = own[own.index(chosen[0]) :][:EXPLAINING_SENTENCES]
             chosen += [line for line in following if not line.label]
         return chosen

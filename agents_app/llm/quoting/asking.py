@@ -18,6 +18,7 @@ REQUESTS = (
 # Without one of these, "Who is Ada?" or "What does Ledger do?" asks about the entity as a whole.
 RELATING = re.compile(r"\b(on|in|at|with|from|where|when|much|many|long|who .*\bof)\b", re.I)
 OPEN_ENDED = re.compile(r"\b(why|how (do|does|can|should|to)|happen\w*|should|explain)\b", re.I)
+NICKNAME = re.compile(r"(?:(?<=\bthe )|(?<= )(?=[A-Z]))\w+")
 PERSON = re.compile(r"\b(who|whom|people|staff|employees)\b", re.IGNORECASE)
 MONTH = "January|February|March|April|May|June|July|August|September|October|November|December"
 # Words of a question, and what a line that can answer them holds.
@@ -40,7 +41,7 @@ class Asking:
         titled = [hit for hit in hits[:2] if asked and asked <= terms(hit.name)]
         named = [hit for hit in hits if hit.named]
         exact = [hit for hit in [*named, *titled] if terms(hit.name) == asked]
-        self.subjects = {hit.iri: hit for hit in exact or named or titled[:1]}
+        self.subjects = {hit.iri: hit for hit in exact or named or titled[:1] or _nicknamed(question, hits)}
         in_names = terms(" ".join(hit.name for hit in self.subjects.values()))
         self._words = re.findall(r"\w+", question)
         self._name_at = [at for at, word in enumerate(self._words) if terms(word) & in_names]
@@ -49,6 +50,7 @@ class Asking:
         self.named_terms = asked & in_names
         self.terms = asked - in_names
         self.open_ended = bool(OPEN_ENDED.search(question))
+        self.wants_more = "more" in map(str.lower, self._words)
         self._expected = [
             re.compile(answer) for cue, answer in EXPECTED.items() if re.search(cue, question, re.I)
         ]
@@ -95,3 +97,12 @@ class Asking:
     def is_met_by(self, group: Neighbours) -> bool:
         """Whether the link is the question's only condition."""
         return group.origin in self.subjects and not self.terms - terms(str(group))
+
+
+def _nicknamed(question: str, hits: Sequence[Hit]) -> list[Hit]:
+    """The result that the question calls by its first word alone: "the Heron"."""
+    for word in NICKNAME.findall(question):
+        called = [hit for hit in hits if hit.name.casefold().startswith(f"{word.casefold()} ")]
+        if terms(word) and len(called) == 1:
+            return called
+    return []

@@ -59,12 +59,12 @@ def _reply(request: ModelRequest) -> Text | ToolCall:
     if SMALL_TALK.fullmatch(question):
         return Text(INTRODUCTION)
     if tally := counting.tally_of(question):
-        for type_name in tally.possible_types(hits):
-            page = calls.result("get_subjects", type=type_name)
+        for reading in tally.readings(hits):
+            page = calls.result(reading.tool, **reading.arguments)
             if isinstance(page, ToolCall):
                 return page
             if page:
-                return _labelled(tally.write(type_name, page, evidence))
+                return _labelled(tally.write(reading.title, page, evidence))
     if not hits:
         search = None if "search_content" in calls.made else calls.result("search_content", input=question)
         return search if isinstance(search, ToolCall) else Text(NOTHING)

@@ -1,6 +1,7 @@
 """Picks the few findings that answer, by their meaning, their words and their kind."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from agents_app.llm.quoting.asking import Asking
 from agents_app.llm.quoting.findings import Line, type_words
 from agents_app.llm.quoting.neighbours import Neighbours, neighbours_in
-from agents_app.llm.quoting.properties import label_terms
+from agents_app.llm.quoting.properties import CLERICAL, label_terms
 from agents_app.sentences import terms
 from knowledge.embedding import embedder
 
@@ -43,8 +44,15 @@ class Scored:
         return content + ENTITY * self.closeness
 
 
-def choose(asking: Asking, lines: Mapping[str, Sequence[Line]]) -> list[Finding]:
-    """Best first; empty if nothing seems to answer."""
+@dataclass(frozen=True)
+class Choice:
+    # Best first; empty if nothing bears on the question.
+    findings: Sequence[Finding] = ()
+    # Whether the best is only of the kind asked for, and says nothing of the rest.
+    doubtful: bool = False
+
+
+def choose(asking: Asking, lines: Mapping[str, Sequence[Line]]) -> Choice:
     scored = sorted(_scored(asking, lines), key=lambda each: -each.total)[:MOST_EMBEDDED]
     asked, *vectors = embedder().embed([asking.rest, *(str(each.finding) for each in scored)])
     for each, vector in zip(scored, vectors, strict=True):
@@ -53,7 +61,12 @@ def choose(asking: Asking, lines: Mapping[str, Sequence[Line]]) -> list[Finding]
     import os
     if os.environ.get("DBG"):
         for e in sorted(scored,key=lambda s:-s.total)[:5]: print(f"   ~ {e.total:.2f} m{e.meaning:.2f} w{e.words:.2f} e{e.closeness:.2f} k{e.expected:d} {type(e.finding).__name__[0]} {str(e.finding)[:80]}")
-    return [each.finding for each in fitting if _goes_with(fitting[0], each)][:MOST_SHOWN]
+    if not fitting:
+        return Choice()
+    best, *others = fitting
+    shown = [best, *(other for other in others if _goes_with(best, other))][:MOST_SHOWN]
+    doubtful = bool(asking.terms) and not best.words and best.meaning < ALIKE
+    return Choice([each.finding for each in shown], doubtful)
 
 
 def _scored(asking: Asking, lines: Mapping[str, Sequence[Line]]) -> list[Scored]:
@@ -62,9 +75,8 @@ def _scored(asking: Asking, lines: Mapping[str, Sequence[Line]]) -> list[Scored]
         for group in neighbours_in(lines, asking.subjects)
         if not asking.runs_against(group)
     ]
-    for iri, own in lines.items():
-        # A subject's links are among the lists already.
-        findings += [line for line in own if line.kind != "links" or iri not in asking.subjects]
+    for own in lines.values():
+        findings += [line for line in own if _is_candidate(asking, line)]
     held = [_own_terms(finding) & asking.terms for finding in findings]
     spread = Counter(term for found in held for term in found)
     weights = {term: math.log(1 + len(findings) / (1 + spread[term])) for term in asking.terms}
@@ -79,9 +91,18 @@ def _scored(asking: Asking, lines: Mapping[str, Sequence[Line]]) -> list[Scored]
     return scored
 
 
+def _is_candidate(asking: Asking, line: Line) -> bool:
+    if line.label in CLERICAL:
+        return bool(label_terms(line.label) & asking.terms)
+    # Links from a subject, and those that led from one, are among the lists already.
+    followed = asking.subjects and any(step.label == line.label for step in line.hit.path)
+    return line.kind != "links" or not (line.hit.iri in asking.subjects or followed)
+
+
 def _answers(asking: Asking, scored: Scored) -> bool:
     if not asking.subjects:
-        return scored.meaning >= (RELATED if scored.words >= 0.5 else ALIKE)
+        shares_enough = scored.words >= (0.25 if scored.expected else 0.5)
+        return scored.meaning >= (RELATED if shares_enough else ALIKE)
     if scored.closeness < ELSEWHERE:
         return scored.words >= 0.99 and len(asking.terms) > 1
     if scored.expected and (not asking.terms or scored.meaning >= RELATED):
@@ -91,6 +112,8 @@ def _answers(asking: Asking, scored: Scored) -> bool:
 
 def _goes_with(best: Scored, other: Scored) -> bool:
     first, finding = best.finding, other.finding
+    if isinstance(first, Neighbours) and other.words <= best.words:
+        return False
     if isinstance(first, Line) and isinstance(finding, Line) and finding.label:
         # "Who knows about radar?" has as many answers as there are such lines.
         if first.label == finding.label:
@@ -101,12 +124,16 @@ def _goes_with(best: Scored, other: Scored) -> bool:
 
 
 def _own_terms(finding: Finding) -> set[str]:
-    return terms(str(finding)) | label_terms(finding.label)
+    # A nested item brings labels of its own: "offers: price: 12".
+    labels = [finding.label, *re.findall(r"[:;] ([a-z ]+)(?=: )", str(finding))]
+    return terms(str(finding)).union(*map(label_terms, labels))
 
 
 def _context_terms(finding: Finding) -> set[str]:
     if isinstance(finding, Neighbours):
-        return label_terms(finding.earlier.label) if finding.earlier else set()
+        # Words that all the names share, as "Team" may be.
+        shared = set.intersection(*map(terms, finding.names.values()))
+        return shared | (label_terms(finding.earlier.label) if finding.earlier else set())
     hit = finding.hit
     return terms(f"{hit.name} {type_words(hit)}").union(*(label_terms(f.label) for f in hit.path))
 

@@ -1,7 +1,8 @@
 """Answers "how many <type>" and "list all <type>" from the graph."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,19 +39,36 @@ NAMES_WITH_A_COUNT, EXAMPLES = 20, 5
 
 
 @dataclass(frozen=True)
+class Reading:
+    tool: str
+    arguments: dict[str, Any]
+    title: str
+
+
+@dataclass(frozen=True)
 class Tally:
     things: str
     only_count: bool
 
-    def possible_types(self, hits: Sequence[Hit]) -> list[str]:
-        """The words themselves, then the one type that they shorten: "trials" for MedicalTrial."""
+    def readings(self, hits: Sequence[Hit]) -> Iterator[Reading]:
+        """What the words may mean, in the order to try."""
+        yield Reading("get_subjects", {"type": self.things}, self.things)
+        # "Trials" for MedicalTrial.
+        wanted = terms(self.things)
         found = {kind for hit in hits for kind in hit.types}
-        longer = [kind for kind in found if terms(words(kind).split()[-1]) == terms(self.things)]
-        return [self.things, *(longer if len(longer) == 1 else [])]
+        longer = [kind for kind in found if terms(words(kind).split()[-1]) == wanted]
+        if len(longer) == 1:
+            yield Reading("get_subjects", {"type": longer[0]}, f"{self.things} ({words(longer[0])})")
+        # "Teams" for the organizations called "... Team".
+        endings = Counter((hit.types[0], hit.name.rpartition(" ")[2]) for hit in hits if hit.types)
+        for (kind, word), count in endings.most_common(1):
+            if count > 1 and terms(word) == wanted:
+                where = [{"path": "name", "op": "contains", "value": word}]
+                title = f"{self.things} (of type {words(kind)}, with “{word}” in the name)"
+                yield Reading("query_graph", {"type": kind, "where": where}, title)
 
-    def write(self, kind: str, page: Mapping[str, Any], evidence: Mapping[int, Evidence]) -> str:
-        total, shown = page["total"], page["results"]
-        things = literal(self.things + ("" if kind == self.things else f" ({words(kind)})"))
+    def write(self, title: str, page: Mapping[str, Any], evidence: Mapping[int, Evidence]) -> str:
+        total, shown, things = page["total"], page["results"], literal(title)
         if total == 0:
             return f"The knowledge has no {things}."
         if self.only_count and total > NAMES_WITH_A_COUNT:
@@ -75,6 +93,8 @@ def tally_of(question: str) -> Tally | None:
 
 def is_about_a_type(question: str, hits: Sequence[Hit]) -> bool:
     """Whether it counts or lists entities, unlike "how many days of leave do I get?"."""
+    if tally_of(question) and re.match(rf"{POLITE}(?:{COUNT}|list|.*\ball\b)", question, re.I):
+        return True
     match = COUNTED.match(_plain(question))
     kinds = " ".join(words(kind) for hit in hits for kind in hit.types)
     return bool(match and terms(match[1]) & terms(kinds))

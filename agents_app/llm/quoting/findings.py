@@ -44,7 +44,7 @@ def lines_of(evidence: Mapping[int, Evidence]) -> dict[str, list[Line]]:
             lines[hit.iri].setdefault(str(line), line)
         # An entity may have nothing but a name.
         if not lines[hit.iri]:
-            lines[hit.iri][hit.name] = Line(hit, n, "sentence", (hit.name,))
+            lines[hit.iri][hit.name] = Line(hit, n, "field", (hit.name,), "name")
     return {iri: list(own.values()) for iri, own in lines.items()}
 
 

@@ -31,6 +31,8 @@ ASKED_AS = {
 }
 # Nouns that are asked as the subject's own verb: "A requires B".
 AS_VERBS = ("software requirements", "course prerequisites", "owns")
+# What is quoted only when it is asked for.
+CLERICAL = ("name", "identifier", "date created", "date modified", "position", "in language")
 
 
 def label_terms(label: str) -> set[str]:

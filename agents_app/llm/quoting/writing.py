@@ -8,8 +8,9 @@ from typing import Any
 from agents_app.llm.quoting.findings import Line, type_words
 from agents_app.llm.quoting.markdown import bold, literal
 from agents_app.llm.quoting.neighbours import Neighbours
-from agents_app.llm.quoting.properties import ends_in_preposition
+from agents_app.llm.quoting.properties import CLERICAL, ends_in_preposition
 from agents_app.sentences import clipped
+from knowledge.results import Fact
 
 PROFILE_SENTENCES = 4
 PROFILE_PROPERTIES = 5
@@ -21,19 +22,24 @@ MOST_VALUES = 12
 LABELS = {"sku": "SKU", "url": "URL", "step": "Steps", "offers": "Offer"}
 INNER_LABEL = re.compile(r"(^|; )[a-z][a-z ]*: ")
 PRICE = re.compile(r"price: ([\d.,]+); price currency: (\w+)")
+MOMENT = re.compile(r"([\d-]{10})T(\d\d:\d\d)(?::00)?(Z|[+-]\d\d:\d\d)?")
 DURATION = re.compile(r"P(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?)?")
 
 
-def profile(own: Sequence[Line], *, brief: bool = False) -> str:
+def introduction(own: Sequence[Line]) -> str:
+    return about([line for line in own if line.kind == "sentence"][:1] or own[:2], own)
+
+
+def profile(own: Sequence[Line], *, full: bool = False) -> str:
+    if full:
+        return about(own, own)
     sentences = [line for line in own if line.kind == "sentence"][:PROFILE_SENTENCES]
-    properties = [line for line in own if line.kind != "sentence"]
-    if brief:
-        return about(sentences[:1] or properties[:2], own)
+    properties = [line for line in own if line.label and line.label not in CLERICAL]
     # Links take the last two places, however many other properties there are.
     links = [line for line in properties if line.kind == "links"]
     fields = [line for line in properties if line.kind == "field"]
     fields = fields[: PROFILE_PROPERTIES - min(len(links), 2)]
-    return about([*sentences, *[*fields, *links][:PROFILE_PROPERTIES]], own)
+    return about([*sentences, *[*fields, *links][:PROFILE_PROPERTIES]] or own, own)
 
 
 def about(chosen: Sequence[Line], own: Sequence[Line]) -> str:
@@ -48,9 +54,8 @@ def about(chosen: Sequence[Line], own: Sequence[Line]) -> str:
     return "\n\n".join(filter(None, [title, prose, properties]))
 
 
-def path_to(own: Sequence[Line]) -> str:
-    steps = "; ".join(map(str, next((line.hit.path for line in own if line.hit.path), ())))
-    return f"Found through: {literal(steps)}" if steps else ""
+def path_of(steps: Sequence[Fact]) -> str:
+    return f"Found through: {literal('; '.join(map(str, steps)))}"
 
 
 def linked(
@@ -74,8 +79,7 @@ def linked(
         title += f" (the first {len(names)} of {page['total']:,})"
     elif page and len(names) > 2:
         title += f" ({len(names)} in all)"
-    through = [literal(str(group.earlier))] if group.earlier else []
-    return "\n\n".join([*through, f"{title}:", "\n".join(items)])
+    return "\n".join([f"{title}:", "", *items])
 
 
 def entry(name: str, n: int | None, gloss: str = "") -> str:
@@ -94,7 +98,7 @@ def _link_title(group: Neighbours) -> str:
 
 def _gloss(own: Sequence[Line]) -> str:
     titles = [line for line in own if line.label == "job title"]
-    sentences = [line for line in own if line.kind == "sentence" and str(line) != line.hit.name]
+    sentences = [line for line in own if line.kind == "sentence"]
     return next((clipped(line.values[0], LONGEST_GLOSS) for line in [*titles, *sentences]), "")
 
 
@@ -124,6 +128,8 @@ def _readable(label: str, value: str) -> str:
     if (duration := DURATION.fullmatch(value)) and any(duration.groups()):
         parts = zip(duration.groups(), ("d", "h", "min"), strict=True)
         return " ".join(f"{amount} {unit}" for amount, unit in parts if amount)
+    if moment := MOMENT.fullmatch(value):
+        return " ".join(filter(None, moment.groups())).replace("Z", "UTC")
     return PRICE.sub(r"\1 \2", value)
 
 
