@@ -36,12 +36,13 @@ class Row:
 
 
 def own(entity: Entity) -> list[Row]:
-    """Its statements, but for the name that heads the page anyway."""
+    """Its statements, prose first, but for the name that heads the page anyway."""
     nested = defaultdict(list)
     for fact in entity.nested:
         nested[fact.subject].append(fact)
     said = [f for f in entity.statements if (f.predicate, f.value) != ("schema:name", entity.name)]
-    return _outgoing(said, nested, DEEPEST_SHOWN_IN_PLACE)
+    rows = _outgoing(said, nested, DEEPEST_SHOWN_IN_PLACE)
+    return sorted(rows, key=lambda row: not row.is_prose)
 
 
 def incoming(entity: Entity) -> list[Row]:

@@ -9,6 +9,7 @@ import { closeSource } from "./source-panel.js";
 import * as thread from "./thread.js";
 
 const NOT_RECEIVED = "The connection dropped as your question was sent. It is back in the box.";
+const LOOK_AGAIN_MS = 1000;
 
 export class Chat {
   #id = null;
@@ -85,7 +86,7 @@ export class Chat {
   }
 
   #handle(event) {
-    if (event.type === "idle") return this.connection.restart();
+    if (event.type === "idle") return this.#lookAgainSoon();
     if (!this.#turn) return event.type === "error" && showProblem(event);
     if (event.depth) return this.#turn.answer.show(event);
     if (event.type === "start") this.#started(event);
@@ -93,6 +94,12 @@ export class Chat {
     else if (event.type === "error") this.#failed(event);
     else this.#turn.answer.show(event);
     if (event.type === "handoff") this.#agent = this.composer.agent = event.to;
+  }
+
+  /** There was nothing to follow: the turn has just ended, or runs where we cannot listen. */
+  #lookAgainSoon() {
+    const turn = this.#turn;
+    setTimeout(() => turn && turn === this.#turn && this.connection.restart(), LOOK_AGAIN_MS);
   }
 
   #started({ conversation, trace_id }) {

@@ -6,6 +6,10 @@ const picker = byId("agent");
 const DRAFT = `draft:${form.dataset.user}`;
 const hasKeyboard = matchMedia("(pointer: fine)");
 
+function describeAgent() {
+  byId("agent-description").textContent = picker.selectedOptions[0].title;
+}
+
 /** The box for the next question, with its agent picker and its Send or Stop button. */
 export class Composer {
   /** `ask(text)` says whether it took the question. */
@@ -20,6 +24,7 @@ export class Composer {
       form.requestSubmit();
     });
     input.addEventListener("input", () => this.#changed());
+    picker.addEventListener("change", describeAgent);
     byId("stop").addEventListener("click", stop);
     this.text = input.value || (sessionStorage.getItem(DRAFT) ?? "");
   }
@@ -43,10 +48,11 @@ export class Composer {
       picker.append(el("option", { value: name }, name));
     }
     picker.value = name;
+    describeAgent();
   }
 
   resetAgent() {
-    picker.value = picker.querySelector("[selected]")?.value ?? "auto";
+    this.agent = picker.querySelector("[selected]").value;
   }
 
   set busy(busy) {

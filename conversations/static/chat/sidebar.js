@@ -102,13 +102,11 @@ export class Sidebar {
     const input = el("input", { value: conversation.title, "aria-label": "Title", maxlength: 200 });
     const finish = async (title, { byKeyboard }) => {
       input.onblur = input.onkeydown = null;
-      if (title && title !== conversation.title) {
-        await api("PATCH", conversationPath(conversation.id), { title })
-          .then(() => this.refresh())
-          .catch(showProblem);
-      }
-      this.#draw();
+      row.replaceWith(this.#row(conversation));
       if (byKeyboard) this.#focus(conversation.id);
+      if (!title || title === conversation.title) return;
+      await api("PATCH", conversationPath(conversation.id), { title }).catch(showProblem);
+      this.refresh();
     };
     input.onblur = () => finish(input.value.trim(), { byKeyboard: false });
     input.onkeydown = (event) => {
