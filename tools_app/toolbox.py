@@ -35,9 +35,6 @@ class Toolbox:
                     found[member] = _reworded(tool, rows)
         return list(found.values())
 
-    async def close(self) -> None:
-        """Nothing stays open: each call to a tool server has a connection of its own."""
-
 
 def known_names() -> set[str]:
     rows = list(ToolFunction.objects.defer("descriptors"))

@@ -36,9 +36,6 @@ class PluginManager:
     async def tools(self, names: Iterable[str]) -> list[Tool]:
         return await self._toolbox.tools(names)
 
-    async def close(self) -> None:
-        await self._toolbox.close()
-
 
 class Adjusted:
     """A plugin with the `name`, `description` or `confirm` that the configuration gave it."""

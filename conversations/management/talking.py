@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from django.core.management.base import BaseCommand, OutputWrapper
 
+from agents_app.definitions import AUTO
+from agents_app.models import active_agents
+from conversations.models import Conversation
+from conversations.turns import agent_named
 from knowledge.access import user_named
 
 if TYPE_CHECKING:
@@ -25,6 +29,11 @@ class TalkingCommand(BaseCommand):
 
         self._connect(copilot.user_interface)
         user = None if options["user"] is None else user_named(options["user"])
+        # A chat would otherwise find these mistakes only once a message had been typed.
+        if (agent := (options["agent"] or AUTO).strip().lower()) != AUTO:
+            agent_named(agent, active_agents())
+        if options["conversation"]:
+            Conversation.objects.owned(user.pk if user else None, options["conversation"])
         return Session(copilot, user, options["agent"], options["conversation"])
 
     def _connect(self, interface: "UserInterface") -> None:

@@ -1,4 +1,4 @@
-from . import feedback, teams
+from . import feedback, teams, traces
 from .conversation import Conversation, Message
 
-__all__ = ["Conversation", "Message", "feedback", "teams"]
+__all__ = ["Conversation", "Message", "feedback", "teams", "traces"]

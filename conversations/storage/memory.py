@@ -2,12 +2,16 @@
 
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from django.utils import timezone
 
 from agents_app.definitions import DEFAULT_AGENT
 from agents_app.memory import Answer, Busy, Exchange, Question, Slot, first_hidden
 from conversations.models.conversation import no_such_conversation
 from conversations.storage.records import REMEMBERED
+from conversations.storage.rows import unchanged_files
 from conversations.threads import in_database
 from knowledge.results import Basis
 from knowledge.visibility import still_visible
@@ -20,6 +24,7 @@ class _Conversation:
     exchanges: list[Exchange] = field(default_factory=list)
     # The question that is being answered.
     asked: str | None = None
+    asked_at: datetime = field(default_factory=timezone.now)
 
 
 class MemoryStorage:
@@ -37,10 +42,11 @@ class MemoryStorage:
             raise Busy
         conversation.asked = question.text
         try:
-            basis = await _withhold_hidden(conversation.exchanges, question)
+            basis = await in_database(_review, conversation, question)
         except BaseException:
             conversation.asked = None
             raise
+        conversation.asked_at = timezone.now()
         history = tuple(conversation.exchanges[-REMEMBERED:])
         return Slot(key, str(uuid.uuid4()), question.agent or conversation.agent, history, basis)
 
@@ -53,8 +59,15 @@ class MemoryStorage:
         conversation.agent, conversation.asked = answer.agent, None
 
 
-async def _withhold_hidden(exchanges: list[Exchange], question: Question) -> Basis:
+def _review(conversation: _Conversation, question: Question) -> Basis:
+    """Drops what is hidden or out of date, and gives all that the remaining answers drew on."""
+    exchanges = conversation.exchanges
     bases = [exchange.answer.basis if exchange.answer else Basis() for exchange in exchanges]
-    kept = first_hidden(await in_database(still_visible, question.access, bases))
+    kept = first_hidden(still_visible(question.access, bases))
     exchanges[kept:] = [Exchange(exchange.question, None) for exchange in exchanges[kept:]]
+    if exchanges and (last := exchanges[-1].answer):
+        paths = (item.source for item in last.sources.values())
+        current = unchanged_files(paths, conversation.asked_at)
+        sources = {n: item for n, item in last.sources.items() if item.source in current}
+        exchanges[-1] = replace(exchanges[-1], answer=replace(last, sources=sources))
     return Basis.union(bases[:kept])

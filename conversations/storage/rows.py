@@ -2,9 +2,10 @@
 
 import threading
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from django.db import connection, transaction
@@ -21,6 +22,7 @@ from conversations.models.conversation import (
     no_such_conversation,
 )
 from conversations.storage import records
+from knowledge.models import Source
 from knowledge.results import Basis
 from knowledge.visibility import still_visible
 
@@ -99,7 +101,10 @@ def _withhold_hidden(earlier: QuerySet[Message], question: Question) -> Basis:
 def _history(earlier: QuerySet[Message]) -> tuple[Exchange, ...]:
     latest = earlier.order_by("-position")
     wanted = ("question__text", "withheld", *records.RECALLED_COLUMNS)
-    sources = latest.values_list("sources", flat=True).first() or []
+    sources, asked_at = latest.values_list("sources", "created").first() or ([], None)
+    if asked_at:
+        current = unchanged_files((item["source"] for item in sources), asked_at)
+        sources = [item for item in sources if item["source"] in current]
     exchanges = [
         Exchange(
             row["question__text"],
@@ -108,6 +113,12 @@ def _history(earlier: QuerySet[Message]) -> tuple[Exchange, ...]:
         for age, row in enumerate(latest.values(*wanted)[: records.REMEMBERED])
     ]
     return tuple(reversed(exchanges))
+
+
+def unchanged_files(paths: Iterable[str], since: datetime) -> set[str]:
+    """What was cited from any other file may since have been edited or deleted."""
+    files = Source.objects.filter(path__in=set(paths), processed_at__lte=since)
+    return set(files.values_list("path", flat=True))
 
 
 def save_drafts(changes: Sequence[tuple[Slot, dict[str, Any]]]) -> set[str]:

@@ -27,7 +27,7 @@ def cite_salary(request):
 @pytest.mark.parametrize("storage", ["database", "memory"])
 def test_nothing_that_became_hidden_is_sent_again(company, model, dana, storage):
     model.script(
-        "A litre takes 90 seconds [1].",
+        "Good morning.",
         call("get_resource", iri=iri("ada")),
         computed(cite_salary),
         f"As I said, {SALARY}.",
@@ -35,8 +35,8 @@ def test_nothing_that_became_hidden_is_sent_again(company, model, dana, storage)
         "Still not.",
     )
     with Copilot({"type": "copilot", "storage": storage}) as copilot:
-        conversation = turn(copilot, "How fast is the Copper Kettle?", dana).conversation
-        turn(copilot, ASKING, dana, conversation=conversation)
+        conversation = turn(copilot, "Hello", dana, agent="editor").conversation
+        turn(copilot, ASKING, dana, conversation=conversation, agent="assistant")
         turn(copilot, "Copper Kettle", dana, conversation=conversation)
         assert SALARY in model.requests[-1].text
         dana.groups.clear()
@@ -44,7 +44,7 @@ def test_nothing_that_became_hidden_is_sent_again(company, model, dana, storage)
             outcome = turn(copilot, ASKING, dana, conversation=conversation)
             assert SALARY not in str(model.requests[-1].body) + str(outcome.events)
 
-    assert "A litre takes 90 seconds" in model.requests[-1].text
+    assert "Good morning." in model.requests[-1].text
     assert "I cannot say." in model.requests[-1].text
 
 

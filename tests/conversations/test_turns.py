@@ -6,7 +6,7 @@ from agents_app.llm.base import ChatMessage
 from conversations.copilot import Copilot
 from conversations.models import Conversation, Message
 from conversations.turns import TurnRequest
-from tests.support.pages import iri
+from tests.support.pages import iri, item, page
 from tests.support.scripted_model import (
     CUT,
     Hold,
@@ -109,6 +109,20 @@ def test_a_number_has_one_meaning_in_a_later_turn(company, model, copilot):
     assert second.cited == {1: "Copper Kettle", kestrel: "Kestrel"}
     assert model.requests[1].messages[2]["content"] == f"Kestrel surveys bridges [{kestrel}]."
     assert model.requests[2].messages[2]["content"] == "Kestrel surveys bridges."
+
+
+@pytest.mark.parametrize("storage", ["database", "memory"])
+def test_the_last_answers_sources_can_be_cited_until_their_file_changes(company, model, storage):
+    model.script("Kestrel surveys bridges [1].", "A bridge drone [1].", "A drone [1].")
+    with Copilot({"type": "copilot", "storage": storage}) as copilot:
+        conversation = turn(copilot, "What is Kestrel?").conversation
+        shorter = turn(copilot, "Shorter", conversation=conversation, agent="editor")
+        company.add("company.html", page(item("Person", "ada", name="Ada Okafor")))
+        company.process()
+        stale = turn(copilot, "Shorter", conversation=conversation)
+
+    assert shorter.cited == {1: "Kestrel"}
+    assert (stale.last.answer, stale.cited) == ("A drone.", {})
 
 
 def test_tool_results_can_be_cited_and_are_remembered(company, model, copilot):

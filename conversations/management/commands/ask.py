@@ -30,3 +30,5 @@ class Command(TalkingCommand):
             self.stdout.write(json.dumps(reply_of(done), ensure_ascii=False))
         else:
             terminal.err(f"\nTo follow up, add: --conversation {session.conversation}\n")
+        if isinstance(done, Done) and done.stopped:
+            raise KeyboardInterrupt
