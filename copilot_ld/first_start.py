@@ -5,7 +5,7 @@ import shutil
 
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.core.files import File
 from django.core.files.storage import default_storage
 
@@ -34,6 +34,7 @@ def copy_examples() -> bool:
     if not policies.exists() and not Policy.objects.exists():
         policies.parent.mkdir(exist_ok=True)
         shutil.copyfile(settings.EXAMPLES_DIR / "policies.yml", policies)
+        Group.objects.get_or_create(name="hr")
     pages = settings.EXAMPLES_DIR / "knowledge"
     for page in sorted(filter(lambda path: path.is_file(), pages.rglob("*"))):
         name = f"{EXAMPLES_FOLDER}/{page.relative_to(pages).as_posix()}"

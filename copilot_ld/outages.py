@@ -1,6 +1,7 @@
 """Tells a failure of the machine or of a service from a bug, and says what to do about it."""
 
 import errno
+import os
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
@@ -14,6 +15,9 @@ def advice(error: BaseException) -> str | None:
     library = type(error).__module__.partition(".")[0]
     cause = str(error).strip().partition("\n")[0].rstrip(".")
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return DISK_FULL
+    # Libraries written in Rust pass on only the system's words.
+    if os.strerror(errno.ENOSPC) in str(error):
         return DISK_FULL
     if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
         return f"Cannot use {error.filename or 'a file'}: {error.strerror}. {READ_ONLY}"

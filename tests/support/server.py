@@ -73,7 +73,7 @@ class Server:
 
     def run(self, *arguments, input=""):
         result = self.attempt(*arguments, input=input)
-        assert result.returncode == 0, result.stderr
+        assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 
     def json(self, *arguments):

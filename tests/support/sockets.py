@@ -30,3 +30,11 @@ def read_until(chat, *types):
 def ask(chat, text, **fields):
     send(chat, "message", text=text, **fields)
     return read_until(chat)
+
+
+def saved(client, conversation):
+    return client.get(f"/api/v1/conversations/{conversation}").raise_for_status().json()
+
+
+def saved_texts(client, conversation):
+    return [message["text"].strip() for message in saved(client, conversation)["messages"]]
