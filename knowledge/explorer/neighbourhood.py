@@ -15,7 +15,7 @@ MOST_ON_A_SIDE = 9
 COLOURS = 6
 # In the picture's own units. Text cannot be measured here, so a letter's width is an estimate.
 LETTER = 6.9
-NODE_WIDTH, NODE_HEIGHT, CENTRE_WIDTH, CENTRE_HEIGHT = 204, 30, 200, 42
+NODE_WIDTH, NODE_HEIGHT, CENTRE_WIDTH, CENTRE_HEIGHT = 212, 30, 204, 42
 ROW, LABEL_WIDTH, BEND, MARGIN = 38, 126, 56, 6
 PHONE_WIDTH, PHONE_ROW, PHONE_INDENT, PHONE_TRUNK = 330, 54, 50, 22
 
@@ -45,7 +45,7 @@ class Box:
 
     @property
     def text(self) -> str:
-        return _fitted(self.name, self.width - 16)
+        return _fitted(self.name, self.width - 24)
 
 
 @dataclass(frozen=True)

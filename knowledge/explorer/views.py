@@ -14,7 +14,7 @@ from knowledge.explorer import facts
 from knowledge.explorer.neighbourhood import neighbourhood
 from knowledge.results import Entity, Summary
 from knowledge.search import search
-from knowledge.terms import words
+from knowledge.terms import expand, is_anonymous, name_key, words
 from knowledge.visibility import readable_sources
 
 PAGE_SIZE = 60
@@ -35,7 +35,8 @@ def browse(request: HttpRequest) -> HttpResponse:
     access = Access.for_user(request.user)
     query, term = request.GET.get("q", "").strip(), request.GET.get("type", "").strip()
     kinds = [Kind(*counted) for counted in graph.ontology(access).types.items()]
-    context: dict[str, Any] = {"kinds": kinds, "query": query, "kind": term and Kind(term)}
+    chosen = next((kind for kind in kinds if expand(kind.term) == expand(term)), Kind(term))
+    context: dict[str, Any] = {"kinds": kinds, "query": query, "kind": term and chosen}
     try:
         if query:
             hits = search(access, query, limit=SEARCH_RESULTS, type=term or None)
@@ -93,4 +94,13 @@ def _listing(access: Access, term: str, number: str) -> dict[str, Any]:
     page = Paginator(range(found.total), PAGE_SIZE).get_page(number)
     if page.number > 1:
         found = graph.subjects(access, term, limit=PAGE_SIZE, offset=page.start_index() - 1)
-    return {"page": page, "results": [(match, _kinds(match)) for match in found.results]}
+    results = [(match, _title(access, match), _kinds(match)) for match in found.results]
+    return {"page": page, "results": results}
+
+
+def _title(access: Access, item: Summary) -> str:
+    """An item known only by its type, such as an offer, is told apart by what it belongs to."""
+    if is_anonymous(item.iri) and name_key(item.name) in map(words, item.types):
+        for link in graph.pattern(access, object=item.iri, limit=1).results:
+            return f"{link.subject_name} › {link.label}"
+    return item.name

@@ -1,12 +1,10 @@
 import { Activity } from "./activity.js";
 import { urls } from "./api.js";
+import { Citations } from "./citations.js";
 import { announce, button, el, icon, iconButton, showProblem } from "./dom.js";
 import { Feedback } from "./feedback.js";
 import { markdown } from "./markdown/blocks.js";
-import { openSource } from "./source-panel.js";
 import { markUnsupported, unsupportedNotice } from "./unsupported.js";
-
-const SOURCES_AT_FIRST = 6;
 
 /** One turn's reply: it grows with each event, and `finish` gives it its final form. */
 export class Answer {
@@ -29,10 +27,11 @@ export class Answer {
 
   /** Takes a stored message, and `retry` if the question can be asked again. */
   finish(message, { feedback, retry } = {}) {
-    const { text, citations = [], unsupported = [], stopped, error } = message;
+    const { text, unsupported = [], stopped, error } = message;
+    const citations = new Citations(message.citations ?? []);
     cancelAnimationFrame(this.#frame);
     this.activity.finish();
-    this.body.replaceChildren(...markdown(text, (n) => citationMarker(citations, n)));
+    this.body.replaceChildren(...markdown(text, (n) => citations.marker(n)));
     this.body.classList.toggle("quoted", Boolean(message.quoted));
     markUnsupported(this.body, unsupported);
     const thumbs = message.id && text ? new Feedback(message.id, feedback) : null;
@@ -40,7 +39,7 @@ export class Answer {
       unsupportedNotice(unsupported),
       stopped && el("p", {}, el("span", { class: "badge" }, "Stopped")),
       error && failure(error, retry),
-      citations.length > 0 && sourceList(citations),
+      citations.list(),
       actions(message, thumbs),
       thumbs?.form,
     ];
@@ -50,42 +49,14 @@ export class Answer {
 
   #draw() {
     this.#frame = 0;
-    const blocks = markdown(this.text, (n) => el("span", { class: "cite" }, String(n)));
+    const citations = new Citations();
+    const blocks = markdown(this.text, (n) => citations.marker(n));
     // Blocks that are complete stay in place, and with them whatever the reader has selected.
     const changed = blocks.findIndex((block, i) => !block.isEqualNode(this.body.children[i] ?? null));
     const kept = changed < 0 ? blocks.length : changed;
     while (this.body.children.length > kept) this.body.lastChild.remove();
     this.body.append(...blocks.slice(kept));
   }
-}
-
-function opener(citation, attributes, ...children) {
-  const onclick = (event) => openSource(citation, event.currentTarget);
-  return el("button", { type: "button", ...attributes, onclick }, ...children);
-}
-
-function citationMarker(citations, n) {
-  const citation = citations.find((candidate) => candidate.n === n);
-  if (!citation) return null;
-  const label = `Source ${n}: ${citation.name}`;
-  return opener(citation, { class: "cite", title: citation.name, "aria-label": label }, String(n));
-}
-
-function sourceList(citations) {
-  const items = citations
-    .toSorted((a, b) => a.n - b.n)
-    .map((citation) => {
-      const number = el("span", { class: "cite" }, String(citation.n));
-      const name = el("span", { class: "name" }, citation.name);
-      return el("li", {}, opener(citation, { class: "source", title: citation.source }, number, name));
-    });
-  const rest = items.length > SOURCES_AT_FIRST + 1 ? items.splice(SOURCES_AT_FIRST) : [];
-  const showRest = () => {
-    more.replaceWith(...rest);
-    rest[0].firstChild.focus();
-  };
-  const more = el("li", {}, button(`${rest.length} more`, showRest, "ghost"));
-  return el("ul", { class: "sources plain-list", "aria-label": "Sources" }, items, rest.length > 0 && more);
 }
 
 function failure(error, retry) {
