@@ -1,0 +1,58 @@
+"""What is wrong with the markup."""
+
+from django.core.exceptions import ValidationError
+
+from knowledge import ingest, readers, storing
+from knowledge.access import Access
+from knowledge.intake import sources
+from knowledge.lint.checks import Problem, Said, check
+from knowledge.models import IndexState, Source, Statement
+from knowledge.origins import bases
+from knowledge.readers import NOTHING
+from knowledge.readers.iris import MALFORMED_TYPE
+from knowledge.view import reading
+
+__all__ = ["Problem", "lint_files", "lint_processed"]
+
+
+def lint_files() -> list[Problem]:
+    """Reads the files as they are now, so that a fix shows without a `process` run."""
+    selector, base_of = IndexState.current().selector, bases()
+    problems: list[Problem] = []
+    said: list[Said] = []
+    for path in ingest.list_files():
+        shown = path.encode(errors="replace").decode()
+        try:
+            content = ingest._load(path)
+            found = readers.read(path, content, selector=selector, base=base_of.get(path, ""))
+        except ValidationError as error:
+            problems.append(Problem(shown, "unread", error.messages[0]))
+            continue
+        problems += [_from_warning(shown, warning) for warning in found.warnings]
+        said += [(shown, triple) for triple in found.triples]
+    return sorted([*problems, *check(said)])
+
+
+def lint_processed(access: Access) -> list[Problem]:
+    """Looks at the knowledge as last processed, and as far as this reader may see it."""
+    problems = []
+    for source in sources.manageable(access):
+        if source.status != Source.Status.PROCESSED:
+            problems.append(Problem(source.path, "unread", source.error))
+        problems += [_from_warning(source.path, warning) for warning in source.warnings]
+    columns = ("subject", "predicate", "target", "value", "datatype", "language")
+    with reading(access) as view:
+        visible = {row.id for row in view.everything()} if view.restricted else None
+        rows = Statement.objects.order_by("id").values_list("id", "source_id", *columns)
+        said = [
+            (view.paths[source_id], storing.triple_of(*values))
+            for id, source_id, *values in rows.iterator()
+            if visible is None or id in visible
+        ]
+    return sorted([*problems, *check(said)])
+
+
+def _from_warning(path: str, warning: str) -> Problem:
+    if warning.startswith(MALFORMED_TYPE):
+        return Problem(path, "malformed-type", warning)
+    return Problem(path, "empty" if warning == NOTHING else "warning", warning)
