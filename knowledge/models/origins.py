@@ -11,6 +11,8 @@ class Origin(models.Model):
     base = models.TextField()
     # The sitemap that listed it, if one did.
     sitemap = models.TextField(blank=True)
+    # The folder that it was added into, where a sitemap's later pages go too.
+    folder = models.TextField(blank=True)
     fetched_at = models.DateTimeField(auto_now=True)
 
     def __str__(self) -> str:

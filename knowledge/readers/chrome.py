@@ -9,11 +9,17 @@ from knowledge.readers.layout import NOT_TEXT
 from knowledge.readers.page import Page
 
 _TAGS = NOT_TEXT | set(
-    "head title nav footer dialog noscript select textarea audio video canvas rt rp".split()
-)
+    [
+        "head", "title", "nav", "footer", "dialog", "noscript", "select", "textarea", "audio",
+        "video", "canvas", "rt", "rp",
+    ]
+)  # fmt: skip
 _ROLES = frozenset(
-    "navigation contentinfo search dialog alertdialog menu menubar toolbar tooltip".split()
-)
+    [
+        "navigation", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar",
+        "toolbar", "tooltip",
+    ]
+)  # fmt: skip
 # Class names and ids say less than tags do, so each counts only with further evidence.
 _NAVIGATION = re.compile(
     r"(^|[\s_-])(nav|navbar|navigation|navbox|menu|sidebar|breadcrumbs?|toc|pagination|pager"

@@ -20,11 +20,17 @@ from knowledge.triples import SCHEMA
 _SCHEMA_CONTEXT = {"@vocab": SCHEMA, "id": "@id", "type": "@type", **iris.PREFIXES}
 # A string is a link where the property takes only URLs, or where it is a URL and could be a thing.
 _TAKE_URLS = frozenset(
-    "url sameAs image logo contentUrl embedUrl thumbnailUrl downloadUrl mainEntityOfPage".split()
-)
+    [
+        "url", "sameAs", "image", "logo", "contentUrl", "embedUrl", "thumbnailUrl", "downloadUrl",
+        "mainEntityOfPage",
+    ]
+)  # fmt: skip
 _TAKE_TEXT = frozenset(
-    "name alternateName headline description text articleBody identifier value urlTemplate".split()
-)
+    [
+        "name", "alternateName", "headline", "description", "text", "articleBody", "identifier",
+        "value", "urlTemplate",
+    ]
+)  # fmt: skip
 _URL = re.compile(r"https?://[^\s{}]+")
 _HTML = re.compile(
     r"</(p|div|span|a|b|i|u|em|strong|li|ul|ol|h[1-6]|td|code|sup|sub)>|<br ?/?>|^<p>", re.I
@@ -61,7 +67,7 @@ def read_text(text: str, out: Collector, base: str) -> None:
 
 
 class _Preparer:
-    """Rewrites the data so that rdflib fetches nothing, and drops nothing that has a clear sense."""
+    """Rewrites the data so that rdflib fetches nothing, and drops nothing that makes sense."""
 
     def __init__(self, out: Collector) -> None:
         self.out = out

@@ -8,10 +8,14 @@ from bs4 import Tag
 from knowledge.readers import dom
 
 BLOCKS = frozenset(
-    "address article aside blockquote body br caption center dd details dialog div dl dt fieldset "
-    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol "
-    "option p pre section summary table tbody tfoot thead title tr ul".split()
-)
+    [
+        "address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd",
+        "details", "dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer",
+        "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hgroup", "hr", "legend", "li",
+        "main", "menu", "nav", "ol", "option", "p", "pre", "section", "summary", "table", "tbody",
+        "tfoot", "thead", "title", "tr", "ul",
+    ]
+)  # fmt: skip
 CELLS = frozenset(["td", "th"])
 NOT_TEXT = frozenset(["script", "style", "iframe", "noembed", "noframes", "svg"])
 

@@ -2,10 +2,13 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
+from django.core.exceptions import ImproperlyConfigured, ValidationError
 from django.core.management.base import BaseCommand, CommandError
 
 from copilot_ld.console import ConsoleProgress, summary
 from copilot_ld.processing import STAGES, Report, process
+from copilot_ld.watching import watch
+from knowledge import readers
 
 
 class Command(BaseCommand):
@@ -24,13 +27,33 @@ class Command(BaseCommand):
         parser.add_argument(
             "--allow-empty", action="store_true", help="forget all knowledge if no file is left"
         )
+        parser.add_argument("--watch", action="store_true", help="run again whenever files change")
         parser.add_argument("--json", action="store_true", help="print the report as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["watch"]:
+            self._watch(options)
+            return
         report = self._run(options)
         if report.failed:
             names = ", ".join(failure["source"] for failure in report.failed)
             raise CommandError(f"Could not read {names}. All other files were processed.")
+
+    def _watch(self, options: dict[str, Any]) -> None:
+        def run() -> None:
+            # A mistake in a file is for the next save to put right.
+            try:
+                self._run(options)
+                options["rebuild"] = False
+            except ValidationError as error:
+                self.stderr.write("\n".join(error.messages))
+            except ImproperlyConfigured as error:
+                self.stderr.write(str(error))
+            self.stdout.flush()
+            self.stderr.write("Watching for changes. Press Ctrl+C to stop.")
+
+        readers.check_selector(options["selector"] or "")
+        watch(run)
 
     def _run(self, options: dict[str, Any]) -> Report:
         report = process(

@@ -17,7 +17,7 @@ def test_a_plain_page_is_split_by_heading_without_its_navigation():
         <main><h1>Handbook<a href="#top">¶</a></h1><p>Welcome.</p>
         <h2>Leave</h2><h3>Sick leave</h3><ul><li>Call in<li>Rest</ul><button>Copy</button>
         <p hidden>Draft</p><h2>Lunch</h2><div class="menu">Soup of the day</div></main>
-        <div id="cookie-banner">We use cookies so that this site works well for all who visit.</div>
+        <div id="cookie-banner">We use cookies so that this site works for all who visit.</div>
         <footer><p>© Acme. All rights are reserved, for as long as the law lets us do so.</footer>"""
     assert texts(markup) == {
         "Handbook": "Welcome.",
@@ -85,7 +85,9 @@ def test_what_only_looks_like_front_matter_is_kept(head):
 
 
 def test_text_is_unwrapped_and_split_at_underlined_headings():
-    text = f"Rules\n=====\n\n{SENTENCE[:52]}\n{SENTENCE[52:]}\n- a <b>\n- c\n\nPets\n----\nDogs only."
+    text = (
+        f"Rules\n=====\n\n{SENTENCE[:52]}\n{SENTENCE[52:]}\n- a <b>\n- c\n\nPets\n----\nDogs only."
+    )
     assert texts(text, "a.txt") == {
         "Rules": f"{SENTENCE}\n- a <b>\n- c",
         "Rules › Pets": "Dogs only.",

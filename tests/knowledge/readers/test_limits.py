@@ -38,7 +38,7 @@ def test_a_long_chain_of_itemrefs_needs_no_stack():
 
 def test_a_large_file_is_refused(settings):
     settings.MAX_FILE_MB = 1
-    with pytest.raises(ValidationError, match="1 MB.*COPILOT_LD_MAX_FILE_MB"):
+    with pytest.raises(ValidationError, match=r"1 MB.*COPILOT_LD_MAX_FILE_MB"):
         read(b"x" * (limits.MB + 1), "a.txt")
 
 

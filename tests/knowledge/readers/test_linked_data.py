@@ -4,7 +4,9 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from tests.support.files import entities, read
-from tests.support.site import site  # noqa: F401
+from tests.support.site import site
+
+__all__ = ["site"]
 
 ADA = '{"@context": "https://schema.org", "@id": "urn:x:ada", "@type": "Person", "name": "Ada"}'
 EXPECTED = {"urn:x:ada": {"type": ["<Person>"], "name": ["Ada"]}}
@@ -82,7 +84,7 @@ def test_json_ld_values():
     assert entities('{"price": 19.90}', "a.jsonld")["_1"]["price"] == ["19.90"]
 
 
-def test_no_context_is_fetched(site):  # noqa: F811
+def test_no_context_is_fetched(site):
     url = site.url("/context")
     scoped = {"@import": url, "knows": {"@id": "schema:knows", "@context": url}}
     data = {"@context": [url, scoped], "name": "Ada", "knows": {"@context": [[url]], "name": "Bo"}}

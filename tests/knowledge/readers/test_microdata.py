@@ -22,9 +22,15 @@ def thing(body, attributes=""):
         ('<img itemprop="p" src="//cdn.example/a.png">', "<https://cdn.example/a.png>"),
         ('<link itemprop="p" href="http://www.schema.org/InStock">', "<InStock>"),
         ('<p itemprop="p">R&amp;D &amp;lt;b&amp;gt;&nbsp;x</p>', "R&D &lt;b&gt; x"),
-        ('<div itemprop="p"><p>One</p><ul><li>two<li>three</ul>4<br>5</div>', "One\ntwo\nthree\n4\n5"),
+        (
+            '<div itemprop="p"><p>One</p><ul><li>two<li>three</ul>4<br>5</div>',
+            "One\ntwo\nthree\n4\n5",
+        ),
         ('<p itemprop="p">un<b>broken</b><script>x()</script><!-- no --></p>', "unbroken"),
-        ('<table itemprop="p"><tr><th>a<th>b<th>c<tr><td><p>1<td><td>3</table>', "a | b | c\n1 |  | 3"),
+        (
+            '<table itemprop="p"><tr><th>a<th>b<th>c<tr><td><p>1<td><td>3</table>',
+            "a | b | c\n1 |  | 3",
+        ),
         ('<pre itemprop="p">a:\n  b: 1</pre>', "a:\n  b: 1"),
         ('<P ITEMPROP="p">Cafe\u0301 soft\xadhyphen\0</P>', "Café softhyphen"),
     ],
@@ -92,13 +98,19 @@ def test_itemref_shares_properties_and_its_cycles_end():
 
 
 def test_broken_markup_is_mended_as_a_browser_would():
-    markup = """<article itemscope itemtype="https://schema.org/Thing"><div><p itemprop="name">One
-        </article><p itemprop="name">Stray</p><template>""" + thing("") + "</template>"
+    markup = (
+        """<article itemscope itemtype="https://schema.org/Thing"><div><p itemprop="name">One
+        </article><p itemprop="name">Stray</p><template>"""
+        + thing("")
+        + "</template>"
+    )
     assert entities(markup) == {"_1": {"type": ["<Thing>"], "name": ["One"]}}
 
 
 def test_relative_ids_merge_across_files_and_follow_the_base():
-    assert list(entities(thing("", 'itemid="#ada"'), "hr/team.html")) == ["file:///hr/team.html#ada"]
+    assert list(entities(thing("", 'itemid="#ada"'), "hr/team.html")) == [
+        "file:///hr/team.html#ada"
+    ]
     linking = thing('<link itemprop="knows" href="../hr/team.html#ada">')
     assert entities(linking, "blog/a.html")["_1"]["knows"] == ["<file:///hr/team.html#ada>"]
     based = entities('<base href="/v2/x/">' + linking, base="https://corp.example/a")

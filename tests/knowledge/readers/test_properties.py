@@ -107,17 +107,25 @@ def assert_sound_or_refused(content, path):
 
 tags = st.builds(
     lambda name, attributes: f"<{name} {' '.join(attributes)}>",
-    st.sampled_from("div p a td table li h1 h2 pre main nav time meta svg base b /div /p /a".split()),
+    st.sampled_from(
+        [
+            "div", "p", "a", "td", "table", "li", "h1", "h2", "pre", "main", "nav", "time", "meta",
+            "svg", "base", "b", "/div", "/p", "/a",
+        ]
+    ),
     st.lists(
         st.sampled_from(
-            "itemscope itemprop=a itemprop-reverse=b itemref=x id=x itemid=http://[ itemid=#i "
-            "itemtype=http://schema.org/WebPage itemtype=a:b href=.. href=//[ content=&#0; lang=- "
-            "vocab=x vocab=http://schema.org typeof typeof=T property=p property=schema:p "
-            "resource=_:n about datatype=xsd:x hidden".split()
+            [
+                "itemscope", "itemprop=a", "itemprop-reverse=b", "itemref=x", "id=x",
+                "itemid=http://[", "itemid=#i", "itemtype=http://schema.org/WebPage",
+                "itemtype=a:b", "href=..", "href=//[", "content=&#0;", "lang=-", "vocab=x",
+                "vocab=http://schema.org", "typeof", "typeof=T", "property=p", "property=schema:p",
+                "resource=_:n", "about", "datatype=xsd:x", "hidden",
+            ]
         ),
         max_size=4,
     ),
-)
+)  # fmt: skip
 
 
 @settings(seeded, max_examples=300)
@@ -127,8 +135,11 @@ def test_any_tag_soup(parts, path):
 
 
 keys = st.sampled_from(
-    "@context @id @type @graph @value @list @reverse @language @vocab @base name url".split()
-)
+    [
+        "@context", "@id", "@type", "@graph", "@value", "@list", "@reverse", "@language", "@vocab",
+        "@base", "name", "url",
+    ]
+)  # fmt: skip
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | keys
 json_values = st.recursive(
     scalars | st.just("\ud800"),

@@ -1,0 +1,58 @@
+import os
+import re
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from copilot_ld.console import ConsoleProgress, summary
+from copilot_ld.processing import process
+from knowledge import visibility
+from knowledge.intake import local, paths, web
+from knowledge.intake.outcome import Outcome
+from knowledge.intake.sources import Editor
+from knowledge.progress import Progress
+
+
+class Command(BaseCommand):
+    help = "Copies files, folders, pages or a sitemap's pages into the knowledge, and processes."
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("given", nargs="+", metavar="PATH_OR_URL")
+        parser.add_argument(
+            "--into", default="", metavar="FOLDER", help="a folder of the knowledge, such as hr"
+        )
+
+    def handle(self, *args: Any, given: list[str], into: str, **options: Any) -> None:
+        progress = ConsoleProgress(self.stderr)
+        outcomes = []
+        for outcome in _add_all(given, paths.clean_folder(into), progress):
+            outcomes.append(outcome)
+            if not outcome.path:
+                self.stderr.write(str(outcome))
+        saved = {outcome.path: outcome for outcome in outcomes if outcome.path}
+        if not saved:
+            raise CommandError("Nothing was added.")
+        # First, since it loads the policies that say who may read them.
+        report = process(progress=progress)
+        for path, outcome in saved.items():
+            self.stdout.write(f"{outcome}. Who may read it: {visibility.audience(path)}.")
+        self.stdout.write(summary(report))
+        failed = [outcome.given for outcome in outcomes if outcome.status == "failed"]
+        failed += [fault["source"] for fault in report.failed if fault["source"] in saved]
+        if failed:
+            raise CommandError(f"Could not read {', '.join(failed)}. All the rest was added.")
+
+
+def _add_all(given: list[str], into: str, progress: Progress) -> Iterator[Outcome]:
+    copier = local.Copier(into)
+    for each in given:
+        if re.match(r"[a-zA-Z][\w+.-]+://", each):
+            yield from web.add(Editor.operator(), each, into, progress)
+        elif not os.path.exists(each):  # noqa: PTH110 - Path would take "" for the current folder
+            reason = "There is no such file or folder. A URL must start with https:// or http://."
+            yield Outcome(each, "failed", reason=reason)
+        else:
+            yield from copier.add(each)

@@ -1,0 +1,71 @@
+"""Which URLs and network addresses may be fetched."""
+
+import socket
+from collections.abc import Callable
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+from django.core.exceptions import ValidationError
+from urllib3.exceptions import LocationParseError
+from urllib3.util import Url, parse_url
+
+MAX_URL_LENGTH = 1900
+PORTS = {"http": 80, "https": 443}
+
+Guard = Callable[[str], bool]
+
+_NAT64 = ip_network("64:ff9b::/96")
+_GLOBAL_UNICAST = ip_network("2000::/3")
+# Older releases of Python take most of this block for public.
+_PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")
+
+
+def parse(written: str) -> Url:
+    """The URL in its normal form, without a fragment."""
+    try:
+        url = parse_url(written.strip())
+    except (LocationParseError, UnicodeError):
+        url = Url()
+    if url.scheme not in PORTS or not url.host or len(url.url) > MAX_URL_LENGTH:
+        raise ValidationError(
+            f"{written[:200]!r} is not a URL. Write it like https://example.com/."
+        )
+    if url.auth:
+        raise ValidationError(
+            "A URL with a password is not fetched, since readers would see it. "
+            "Download the page and add the file."
+        )
+    port = None if url.port == PORTS[url.scheme] else url.port
+    return url._replace(port=port, path=url.path or "/", fragment=None)
+
+
+def same_site(one: Url, other: Url) -> bool:
+    """With or without www, and by http or https."""
+    sites = {(str(url.host).removeprefix("www."), url.port) for url in (one, other)}
+    return len(sites) == 1
+
+
+def is_public(address: str) -> bool:
+    parsed = ip_address(address)
+    if isinstance(parsed, IPv6Address):
+        # Each of these carries an IPv4 address, which is where the packets end up.
+        inner = IPv4Address(int(parsed) & 0xFFFFFFFF) if parsed in _NAT64 else None
+        if inner := inner or parsed.ipv4_mapped or parsed.sixtofour:
+            return is_public(str(inner))
+        return parsed.is_global and parsed in _GLOBAL_UNICAST
+    return parsed.is_global and not parsed.is_multicast and parsed not in _PROTOCOL_ASSIGNMENTS
+
+
+def resolve(url: Url, guard: Guard) -> list[str]:
+    """The host's addresses, if the guard passes them all. Connect to these, not to the name."""
+    host = str(url.host).strip("[]")
+    try:
+        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise ValidationError(f"The host {host} was not found. Check its spelling.") from error
+    addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
+    if not all(map(guard, addresses)):
+        raise ValidationError(
+            f"{host} is a private or loopback address. To allow those, "
+            "set COPILOT_LD_FETCH_PRIVATE=true."
+        )
+    return addresses

@@ -1,0 +1,45 @@
+"""Writes knowledge files so that `process` sees the old one or the new, never a part."""
+
+import os
+import uuid
+from pathlib import Path
+
+from django.core.exceptions import ValidationError
+from django.core.files.base import ContentFile
+from django.core.files.storage import FileSystemStorage, default_storage
+
+
+def write(path: str, content: bytes) -> None:
+    if not isinstance(default_storage, FileSystemStorage):
+        # An object store shows an object only once it is complete.
+        default_storage.save(path, ContentFile(content))
+        return
+    target = Path(default_storage.path(path))
+    if not target.parent.resolve().is_relative_to(Path(default_storage.location).resolve()):
+        raise ValidationError(f"A link leads {path} out of the knowledge folder. Use another path.")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _replace(target, content)
+    except (FileExistsError, IsADirectoryError, NotADirectoryError) as error:
+        raise ValidationError(
+            f"{path} cannot be saved, since a file and a folder would share a name. Rename one."
+        ) from error
+
+
+def _replace(target: Path, content: bytes) -> None:
+    staged = target.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        with staged.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        staged.replace(target)
+    finally:
+        staged.unlink(missing_ok=True)
+
+
+def exists(path: str) -> bool:
+    """Whether there is such a file. A folder does not count."""
+    if isinstance(default_storage, FileSystemStorage):
+        return Path(default_storage.path(path)).is_file()
+    return default_storage.exists(path)
