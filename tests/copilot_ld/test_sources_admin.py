@@ -1,0 +1,124 @@
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from copilot_ld.models.runs import Run
+from knowledge.models import Source, Statement
+from tests.support.editors import (
+    add_partly_hidden_knowledge,
+    assert_no_secrets,
+    editor,
+    finish_runs,
+)
+from tests.support.files import pdf
+from tests.support.site import site
+
+__all__ = ["editor", "site"]
+
+LIST = "/admin/knowledge/source/"
+FETCH = "/admin/copilot_ld/run/fetch/"
+ALL = ("view", "add", "change", "delete")
+
+
+def url_of(path, page="change"):
+    return f"{LIST}{Source.objects.get(path=path).pk}/{page}/"
+
+
+def upload(client, folder="", **files):
+    uploads = [SimpleUploadedFile(name.replace("_", "."), data) for name, data in files.items()]
+    response = client.post(f"{LIST}add/", {"files": uploads, "folder": folder})
+    finish_runs()
+    return response
+
+
+def test_uploads_are_processed_and_show_what_came_of_them(home, editor):
+    client = editor(*ALL)
+    upload(client, "docs", plan_pdf=pdf(["Ship in May."], []), scan_pdf=pdf([]))
+    listed = client.get(LIST).text
+    assert "1 added" in listed
+    assert "1 could not be read" in listed
+    assert "The PDF has no text" in listed
+    detail = client.get(url_of("docs/plan.pdf")).text
+    assert "plan, page 1" in detail
+    assert "may be scans: 2" in detail
+
+
+def test_one_bad_upload_saves_none(home, editor):
+    client = editor(*ALL)
+    assert "b.exe: .exe files are not supported" in upload(client, a_md=b"x", b_exe=b"x").text
+    assert "leads out of the knowledge folder" in upload(client, "../x", a_md=b"x").text
+    assert not list(home.path.rglob("*.md"))
+
+
+def test_write_edit_and_delete(home, editor):
+    client = editor(*ALL)
+    assert "not valid Turtle" in client.post(f"{LIST}write/", {"path": "a.ttl", "text": "<a>"}).text
+    text = '<meta charset="iso-8859-1">\r\n<p>Café'
+    client.post(f"{LIST}write/", {"path": "a.html", "text": text})
+    finish_runs()
+    assert Statement.objects.filter(value="Café").exists()
+    again = client.post(f"{LIST}write/", {"path": "a.html", "text": "x"})
+    assert "There is a file at this path" in again.text
+
+    edit = url_of("a.html", "edit")
+    opened = client.get(edit).context["form"]["version"].value()
+    file = home.add("a.html", "Someone else's edit")
+    clash = client.post(edit, {"text": "Mine", "version": opened})
+    assert "changed meanwhile" in clash.text
+    assert file.read_text() == "Someone else's edit"
+    client.post(edit, {"text": "Mine", "version": clash.context["form"]["version"].value()})
+    finish_runs()
+    assert Statement.objects.filter(value="Mine").exists()
+
+    client.post(url_of("a.html", "delete"), {"post": "yes"})
+    assert not file.exists()
+    assert not Statement.objects.exists()
+
+
+def test_a_private_url_needs_the_setting(home, editor, site, settings):
+    client, url = editor(is_superuser=True), site.serve("/a", "Some text.")
+    assert "COPILOT_LD_FETCH_PRIVATE" in client.post(FETCH, {"url": url}).text
+    assert site.requests == []
+    settings.FETCH_PRIVATE = True
+    client.post(FETCH, {"url": url, "folder": "web"})
+    finish_runs()
+    assert url in client.get(url_of(f"web/{site.folder}/a.html")).text
+    client.post(FETCH, {"url": site.url("/missing")})
+    finish_runs()
+    listed = client.get(LIST).text
+    assert "Processing failed" in listed
+    assert "answered 404" in listed
+
+
+def test_viewing_does_not_allow_changing(home, editor):
+    home.add("a.md", "text")
+    home.process()
+    client = editor("view")
+    assert client.get(url_of("a.md")).status_code == 200
+    changing = [url_of("a.md", "edit"), url_of("a.md", "delete"), f"{LIST}add/", f"{LIST}write/"]
+    for url in (*changing, FETCH, "/admin/copilot_ld/run/start/"):
+        assert client.post(url).status_code == 403, url
+    assert editor().get(f"{LIST}lint/").status_code == 403
+
+
+def test_staff_learn_nothing_that_policies_hide(home, editor):
+    add_partly_hidden_knowledge(home)
+    everything = editor(is_superuser=True).get(f"{LIST}lint/").text
+    assert all(secret in everything for secret in ("salaries", "moonshot-2", "Chief", "Formula"))
+
+    client = editor(*ALL)
+    client.post("/admin/copilot_ld/run/start/")
+    finish_runs()
+    runs = ["/admin/copilot_ld/run/", f"/admin/copilot_ld/run/{Run.objects.get().pk}/change/"]
+    pages = ("change", "edit", "history")
+    about = [url_of(path, page) for path in ("mixed.html", "hr/salaries.html") for page in pages]
+    for url in (LIST, f"{LIST}lint/", *runs, *about):
+        response = client.get(url, follow=True)
+        if response.status_code != 404:
+            assert_no_secrets(response)
+    assert "No file defines" in client.get(f"{LIST}lint/").text
+    assert client.get(LIST, {"warnings__icontains": "Formula"}).status_code == 400
+
+    chosen = {"action": "delete_selected", "post": "yes"}
+    client.post(LIST, {**chosen, "_selected_action": Source.objects.values_list("pk", flat=True)})
+    assert client.post(url_of("mixed.html", "delete"), {"post": "yes"}).status_code == 403
+    assert "A policy keeps you" in upload(client, "hr", a_md=b"x").text
+    assert Source.objects.count() == 4
