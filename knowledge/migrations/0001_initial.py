@@ -38,6 +38,7 @@ class Migration(migrations.Migration):
                 ("url", models.TextField(db_index=True)),
                 ("base", models.TextField()),
                 ("sitemap", models.TextField(blank=True)),
+                ("folder", models.TextField(blank=True)),
                 ("fetched_at", models.DateTimeField(auto_now=True)),
             ],
         ),
