@@ -14,6 +14,7 @@ const WORDING = {
   run_handoff: ({ label }) => ["Hand over", label],
 };
 const PROGRESS_CHARACTERS = 140;
+const MARKUP = /^[-#>]+ |[*`]| ?\[\d+\]/gm;
 
 const asJson = (value) => el("pre", {}, JSON.stringify(value, null, 2));
 
@@ -33,14 +34,14 @@ class Step {
     this.details = el("details", {}, summary, asJson({ tool: name, arguments: given }));
     this.steps = el("ol", { class: "steps" });
     this.progress = el("p", { class: "progress" });
-    this.element = el("li", { class: "step running" }, this.details, this.steps, this.progress);
+    this.element = el("li", { class: "step running", "data-tool": name }, this.details, this.steps, this.progress);
   }
 
   /** Shows the last words that its sub-agent has written. */
   write(text) {
     this.#written += text;
     const cut = this.#written.length > PROGRESS_CHARACTERS ? "…" : "";
-    this.progress.textContent = cut + this.#written.slice(-PROGRESS_CHARACTERS);
+    this.progress.textContent = cut + this.#written.slice(-PROGRESS_CHARACTERS).replace(MARKUP, "");
   }
 
   askToConfirm({ name, arguments: given }, reply) {
@@ -51,8 +52,8 @@ class Step {
     this.question = el(
       "div",
       { class: "confirmation card stack", role: "group", "aria-label": `Allow ${name}?` },
-      el("p", {}, "The agent wants to run ", el("code", {}, name), " with these arguments:"),
-      asJson(given),
+      el("p", {}, "May the agent run ", el("code", {}, name), "?"),
+      Object.keys(given).length > 0 && asJson(given),
       el("div", { class: "cluster" }, button("Allow", answer(true), "primary"), button("Refuse", answer(false))),
     );
     this.element.append(this.question);
@@ -74,7 +75,7 @@ export class Activity {
   element = el("ol", { class: "steps", "aria-label": "What the agent did" });
   // A model may use one id twice, so a step is known by its parent's id too.
   #steps = new Map();
-  #byId = new Map();
+  #subAgents = new Map();
 
   /** `confirm(id, approved)` passes on the user's decision. */
   constructor(confirm) {
@@ -82,13 +83,13 @@ export class Activity {
   }
 
   show(event) {
-    const parent = event.depth ? this.#byId.get(event.parent) : null;
+    const parent = event.depth ? this.#subAgents.get(event.parent) : null;
     const list = parent?.steps ?? this.element;
     const key = `${event.parent} ${event.id}`;
     if (event.type === "tool_call") {
       const step = new Step(event);
       this.#steps.set(key, step);
-      if (event.name === "run_sub_agent") this.#byId.set(event.id, step);
+      if (event.name === "run_sub_agent") this.#subAgents.set(event.id, step);
       list.append(step.element);
     } else if (event.type === "tool_result") {
       this.#steps.get(key)?.finish(event);

@@ -76,11 +76,15 @@ export class Chat {
     this.composer.busy = Boolean(turn);
   }
 
-  #begin(text, question, started = false) {
-    const answer = new Answer((id, approved) => {
+  #newAnswer() {
+    return new Answer((id, approved) => {
       this.connection.send({ type: "confirm", id, approved });
       this.composer.focus();
     });
+  }
+
+  #begin(text, question, started = false) {
+    const answer = this.#newAnswer();
     thread.add(answer.element);
     this.#setTurn({ text, question, answer, started });
   }
@@ -103,7 +107,14 @@ export class Chat {
   }
 
   #started({ conversation, trace_id }) {
-    if (!this.#turn.started) this.#questions++;
+    if (this.#turn.started) {
+      // A resumed turn is replayed from its beginning.
+      const replayed = this.#newAnswer();
+      this.#turn.answer.element.replaceWith(replayed.element);
+      this.#turn.answer = replayed;
+    } else {
+      this.#questions++;
+    }
     this.#turn.started = true;
     this.#turn.answer.traceId = trace_id;
     this.#id = this.sidebar.current = conversation;
@@ -178,7 +189,9 @@ export class Chat {
     for (const message of messages) {
       if (message.role === "user") {
         const question = thread.addQuestion(message.text);
-        if (answering && message === lastQuestion) return this.#begin(message.text, question, true);
+        if (answering && message === lastQuestion) this.#begin(message.text, question, true);
+      } else if (this.#turn) {
+        this.#turn.answer.show({ type: "delta", text: message.text });
       } else {
         const feedback = votes.find(({ message_id }) => message_id === message.id);
         drawStored(message, { feedback, retry: message === messages.at(-1) && retry });
