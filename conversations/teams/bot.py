@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import html
 import logging
 import re
 import uuid
@@ -13,7 +14,6 @@ from django.conf import settings
 from microsoft_teams.api import (
     MessageActivity,
     MessageActivityInput,
-    StripMentionsTextOptions,
     TypingActivityInput,
 )
 from microsoft_teams.api.auth.cloud_environment import PUBLIC
@@ -85,10 +85,11 @@ class Bot:
 def _incoming(activity: MessageActivity) -> Incoming:
     """Raises ValueError for a message that does not say who it is from."""
     chat = activity.conversation
-    mention = StripMentionsTextOptions(account_id=activity.recipient.id)
-    text = activity.strip_mentions_text(mention).text or ""
+    text = activity.text or ""
+    if (mention := activity.get_account_mention(activity.recipient.id)) and mention.text:
+        text = text.replace(mention.text, "")
     return Incoming(
-        text=re.sub("</?at>", "", text).strip(),
+        text=html.unescape(re.sub("</?at>|<quoted [^<>]*>", "", text)).strip(),
         thread=chat.id,
         private=chat.conversation_type == "personal" and not chat.is_group,
         sender=uuid.UUID(activity.from_.aad_object_id or ""),

@@ -1,4 +1,4 @@
-# Copy this to config/tools.yml, and hash.proto to tools/.
+# Add these entries to config/tools.yml, and copy hash.proto to tools/.
 sha256_hash:
   address: 127.0.0.1:50051
   purpose: Compute the SHA-256 digest of a text.

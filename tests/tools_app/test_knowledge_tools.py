@@ -102,8 +102,12 @@ def test_mistakes_get_hints(knowledge):
     assert "Person" in use("get_subjects", {"type": "Persn"}).text
     assert "height" in use("query_graph", {"order": "heigth"}).text
     assert use("get_resource", {"iri": iri("nobody")}).is_error
-    nothing = use("search_content", {"input": "zxqv photosynthesis"})
-    assert (nothing.evidence, nothing.is_error) == ((), False)
+
+
+def test_empty_knowledge_is_no_error(home):
+    assert use("search_content", {"input": "kites"}).text.startswith("Nothing relevant")
+    assert use("get_subjects").text == "Total: 0 (exact)."
+    assert use("get_ontology").text == "The knowledge is empty."
 
 
 def test_a_result_that_held_a_secret_is_withheld_once_that_is_hidden(knowledge):

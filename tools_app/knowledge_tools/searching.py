@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from knowledge.results import Basis, Fact, Hit
+from knowledge.search.hits import MOST_LINKS
 from tools_app import tokens
 from tools_app.base import Evidence, ToolResult
 from tools_app.knowledge_tools import rendering
@@ -86,6 +87,8 @@ def _evidence(hit: Hit, source: str, passages: list[str], links: Sequence[Fact])
         note = _elsewhere(stated_in, source)
         lines += [line + note for line in rendering.fact_lines(facts, about=hit.iri)]
     if is_first:
+        if links and len(hit.links) >= MOST_LINKS:
+            lines.append("It may have more links; get_resource lists them.")
         if hit.path:
             steps = (f"{fact}{_elsewhere(fact.source, source)}" for fact in hit.path)
             lines.append(f"Reached by: {'; '.join(steps)}")
