@@ -66,7 +66,11 @@ class Answer:
                 own = self._lines[finding.hit.iri]
                 yield writing.about(self._shown(own), own)
                 path = next((line.hit.path for line in own if line.hit.path), ())
-                if path and self._asking.subjects and not (group and finding.hit.iri in group.names):
+                if (
+                    path
+                    and self._asking.subjects
+                    and not (group and finding.hit.iri in group.names)
+                ):
                     yield writing.path_of(path)
 
     def _shown(self, own: Sequence[Line]) -> list[Line]:

@@ -41,7 +41,9 @@ class Asking:
         titled = [hit for hit in hits[:2] if asked and asked <= terms(hit.name)]
         named = [hit for hit in hits if hit.named]
         exact = [hit for hit in [*named, *titled] if terms(hit.name) == asked]
-        self.subjects = {hit.iri: hit for hit in exact or named or titled[:1] or _nicknamed(question, hits)}
+        self.subjects = {
+            hit.iri: hit for hit in exact or named or titled[:1] or _called(question, hits)
+        }
         in_names = terms(" ".join(hit.name for hit in self.subjects.values()))
         self._words = re.findall(r"\w+", question)
         self._name_at = [at for at, word in enumerate(self._words) if terms(word) & in_names]
@@ -99,8 +101,11 @@ class Asking:
         return group.origin in self.subjects and not self.terms - terms(str(group))
 
 
-def _nicknamed(question: str, hits: Sequence[Hit]) -> list[Hit]:
-    """The result that the question calls by its first word alone: "the Heron"."""
+def _called(question: str, hits: Sequence[Hit]) -> list[Hit]:
+    """A result named in a way that search is unsure of: by a common word, or as "the Heron"."""
+    for hit in hits:
+        if not hit.name.islower() and re.search(rf" {re.escape(hit.name)}(?![\w-])", question):
+            return [hit]
     for word in NICKNAME.findall(question):
         called = [hit for hit in hits if hit.name.casefold().startswith(f"{word.casefold()} ")]
         if terms(word) and len(called) == 1:

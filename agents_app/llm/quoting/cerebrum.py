@@ -66,7 +66,11 @@ def _reply(request: ModelRequest) -> Text | ToolCall:
             if page:
                 return _labelled(tally.write(reading.title, page, evidence))
     if not hits:
-        search = None if "search_content" in calls.made else calls.result("search_content", input=question)
+        search = (
+            None
+            if "search_content" in calls.made
+            else calls.result("search_content", input=question)
+        )
         return search if isinstance(search, ToolCall) else Text(NOTHING)
     answer = Answer(question, evidence)
     # Search gives the best ten, and a list should be whole.

@@ -58,9 +58,6 @@ def choose(asking: Asking, lines: Mapping[str, Sequence[Line]]) -> Choice:
     for each, vector in zip(scored, vectors, strict=True):
         each.meaning = max(0, float(asked @ vector))
     fitting = sorted((each for each in scored if _answers(asking, each)), key=lambda s: -s.total)
-    import os
-    if os.environ.get("DBG"):
-        for e in sorted(scored,key=lambda s:-s.total)[:5]: print(f"   ~ {e.total:.2f} m{e.meaning:.2f} w{e.words:.2f} e{e.closeness:.2f} k{e.expected:d} {type(e.finding).__name__[0]} {str(e.finding)[:80]}")
     if not fitting:
         return Choice()
     best, *others = fitting

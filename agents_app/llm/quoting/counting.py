@@ -58,7 +58,9 @@ class Tally:
         found = {kind for hit in hits for kind in hit.types}
         longer = [kind for kind in found if terms(words(kind).split()[-1]) == wanted]
         if len(longer) == 1:
-            yield Reading("get_subjects", {"type": longer[0]}, f"{self.things} ({words(longer[0])})")
+            yield Reading(
+                "get_subjects", {"type": longer[0]}, f"{self.things} ({words(longer[0])})"
+            )
         # "Teams" for the organizations called "... Team".
         endings = Counter((hit.types[0], hit.name.rpartition(" ")[2]) for hit in hits if hit.types)
         for (kind, word), count in endings.most_common(1):

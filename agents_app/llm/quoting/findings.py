@@ -14,6 +14,7 @@ from tools_app.base import Evidence
 FIELD = re.compile(r"([a-z][a-z0-9]*(?: [a-z0-9]+){0,5}): (.+)")
 # Properties whose value is running text, and those of a nested item that only place it.
 PROSE_LABELS = ("accepted answer", "suggested answer")
+FULL_STOPS = (".", "!", "?", "。", ":", "”", '"')
 POSITION = re.compile(r"(?:; )?\bposition: \d+(?=;|$)")
 
 
@@ -55,13 +56,11 @@ def hits_of(evidence: Mapping[int, Evidence]) -> list[tuple[int, Hit]]:
 
 def _lines(hit: Hit, n: int) -> Iterator[Line]:
     fields: dict[str, list[str]] = defaultdict(list)
-    for text in (line for excerpt in hit.excerpts for line in excerpt.text.splitlines()):
-        field = FIELD.fullmatch(text)
-        if field and field[1] not in PROSE_LABELS:
-            fields[field[1]].append(POSITION.sub("", field[2]).lstrip("; "))
+    for label, text in (pair for excerpt in hit.excerpts for pair in _labelled(excerpt.text)):
+        if label and label not in PROSE_LABELS:
+            fields[label].append(POSITION.sub("", text).lstrip("; "))
         elif text != hit.name:
-            for sentence in sentences(field[2] if field else text):
-                yield Line(hit, n, "sentence", (sentence,))
+            yield from (Line(hit, n, "sentence", (sentence,)) for sentence in sentences(text))
     for label, values in fields.items():
         yield Line(hit, n, "field", tuple(dict.fromkeys(values)), label)
     links: dict[str, list[str]] = defaultdict(list)
@@ -71,3 +70,15 @@ def _lines(hit: Hit, n: int) -> Iterator[Line]:
             links[link.label].append(link.value)
     for label, names in links.items():
         yield Line(hit, n, "links", tuple(names), label)
+
+
+def _labelled(passage: str) -> Iterator[tuple[str, str]]:
+    """Each line with its property's label, which is empty for running text."""
+    label = ""
+    for line in passage.splitlines():
+        if field := FIELD.fullmatch(line):
+            label, line = field[1], field[2]
+        elif label != "step" and line.endswith(FULL_STOPS):
+            # Otherwise it is the next item of a list that the property holds.
+            label = ""
+        yield label, line

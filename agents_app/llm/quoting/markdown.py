@@ -2,11 +2,13 @@
 
 import re
 
-SPECIAL = re.compile(r"[\\`*\[\]<~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|\A[#>+|-]|(?<=\A\d)[.)](?= )")
+SPECIAL = re.compile(r"[\\`*\[\]<~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|\A[#>+|-]")
+LIST_NUMBER = re.compile(r"\A\d+(?=[.)] )")
 
 
 def literal(text: str) -> str:
-    return SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
+    escaped = SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
+    return LIST_NUMBER.sub(r"\g<0>\\", escaped)
 
 
 def bold(text: str) -> str:

@@ -37,7 +37,9 @@ class Neighbours:
         return " ".join([in_everyday_words(self.label), *map(words, self.kinds[:3])])
 
 
-def neighbours_in(lines: Mapping[str, Sequence[Line]], subjects: Collection[str]) -> list[Neighbours]:
+def neighbours_in(
+    lines: Mapping[str, Sequence[Line]], subjects: Collection[str]
+) -> list[Neighbours]:
     groups: dict[tuple[str, str, bool], Neighbours] = {}
     for link, outward, earlier in _links(lines, subjects):
         ends = (link.subject, link.subject_name), (link.target or "", link.value)

@@ -16,7 +16,7 @@ ASKED_AS = {
     "funder": "fund pay",
     "instructor": "teach",
     "job title": "role position",
-    "location": "based held",
+    "location": "held",
     "manufacturer": "make supply",
     "member": "belong work",
     "member of": "belong",
@@ -26,7 +26,7 @@ ASKED_AS = {
     "start date": "begin",
     "telephone": "phone number call contact",
     "total time": "long take",
-    "work location": "based office",
+    "work location": "office",
     "works for": "employ employer",
 }
 # Nouns that are asked as the subject's own verb: "A requires B".

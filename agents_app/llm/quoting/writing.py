@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
-from agents_app.llm.quoting.findings import Line, type_words
+from agents_app.llm.quoting.findings import FULL_STOPS, Line, type_words
 from agents_app.llm.quoting.markdown import bold, literal
 from agents_app.llm.quoting.neighbours import Neighbours
 from agents_app.llm.quoting.properties import CLERICAL, ends_in_preposition
 from agents_app.sentences import clipped
 from knowledge.results import Fact
+from knowledge.terms import is_anonymous
 
 PROFILE_SENTENCES = 4
 PROFILE_PROPERTIES = 5
@@ -46,7 +47,9 @@ def about(chosen: Sequence[Line], own: Sequence[Line]) -> str:
     """Some of an entity's lines under its name, in the order of `own`, which is all of them."""
     hit = own[0].hit
     kind = type_words(hit)
-    title = bold(hit.name) + (f" ({literal(kind)})" if kind and not hit.name.endswith("?") else "")
+    # The type of a document's section, or of a question, tells the reader nothing.
+    plain = not kind or is_anonymous(hit.iri) or hit.name.endswith("?")
+    title = bold(hit.name) if plain else f"{bold(hit.name)} ({literal(kind)})"
     lines = [line for line in own if line in chosen]
     runs = groupby((line for line in lines if line.kind == "sentence"), key=lambda line: line.n)
     prose = " ".join(f"{_passage(list(run), own)} [{n}]" for n, run in runs)
@@ -104,10 +107,13 @@ def _gloss(own: Sequence[Line]) -> str:
 
 def _passage(run: Sequence[Line], own: Sequence[Line]) -> str:
     """The sentences, with an ellipsis where some are left out between them."""
-    text, last = "", None
-    for line in run:
-        gap = "" if last is None else " " if own.index(line) == last + 1 else " … "
-        text, last = text + gap + clipped(str(line), LONGEST_SENTENCE), own.index(line)
+    text = clipped(str(run[0]), LONGEST_SENTENCE)
+    for before, line in pairwise(run):
+        if own.index(line) > own.index(before) + 1:
+            text += " …"
+        elif not text.endswith(FULL_STOPS):
+            text += ";"
+        text += f" {clipped(str(line), LONGEST_SENTENCE)}"
     return literal(text)
 
 
