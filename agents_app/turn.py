@@ -98,7 +98,8 @@ class Turn:
         """Streams part of the answer, less any marker that refers to nothing."""
         if self._markers is None:
             self._markers = MarkerFilter(lambda number: number if number in self.citable else None)
-        self._write(self._markers.add(text))
+        # Neither NUL nor half a surrogate pair can be stored or printed.
+        self._write(self._markers.add(text.replace("\0", "").encode(errors="replace").decode()))
 
     def end_paragraph(self) -> None:
         if self._markers is not None:

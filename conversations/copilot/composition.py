@@ -76,9 +76,9 @@ class Composition:
         resources = self.resource_manager
         try:
             await perform(resources.initialize)
+            self._share_context()
             for component in (self.storage, self.user_interface, self.cerebrum):
                 await resources.manage(component)
-            self._share_context()
             await perform(self.interactor.setup_prompts)
             for component in (*self._plugins, self.plugin_manager):
                 await resources.manage(component)
@@ -157,7 +157,7 @@ class Composition:
         if "copilot" in section.options:
             plugin = Composition.from_file(str(section.options.pop("copilot")), self._origin)
         elif inspect.isclass(plugin := section.load()):
-            plugin, section.options = section.build(), {}
+            plugin, section.options = section.build(**changes), {}
         if section.options:
             raise section.error(
                 f"{', '.join(section.options)}: this plugin takes only {', '.join(ADJUSTABLE)}."

@@ -55,9 +55,9 @@ def test_a_stop_reaches_a_server_that_the_layer_does_not(home, model, make_user)
 
     async def stop():
         async with two_servers() as (runner, relay):
-            runner.address = "nobody.listens!here"
             live = await runner.start(TurnRequest("Hello", dana))
             remote = await relay.find(dana.pk, live.conversation)
+            remote.conversation.address = "nobody.listens!here"
             await remote.stop()
             assert [event async for event in remote.events()] == []
             return [event async for event in live.follow()][-1]
