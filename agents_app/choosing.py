@@ -11,9 +11,11 @@ if TYPE_CHECKING:
 
 # Texts on unrelated subjects come out below this cosine.
 LEAST_FIT = 0.2
+# A follow-up says little about its subject, so it takes more to change agents midway.
+LEAST_FIT_MIDWAY = 0.3
 
 
-def best_fit(question: str, agents: Mapping[str, AgentDefinition]) -> str:
+def best_fit(question: str, agents: Mapping[str, AgentDefinition], is_first: bool) -> str:
     """Empty when no description fits."""
     from knowledge.embedding import embedder
 
@@ -25,7 +27,7 @@ def best_fit(question: str, agents: Mapping[str, AgentDefinition]) -> str:
         if agent.description
     }
     best = max(fits, key=fits.__getitem__, default="")
-    return best if fits.get(best, 0) >= LEAST_FIT else ""
+    return best if fits.get(best, 0) >= (LEAST_FIT if is_first else LEAST_FIT_MIDWAY) else ""
 
 
 @lru_cache(maxsize=1024)

@@ -102,14 +102,13 @@ class Runner:
         if not name and not request.conversation:
             name = self.default_agent
         if name == AUTO:
-            is_new = not request.conversation
-            name = await self.best_agent(request.text, admission.agents, name_one=is_new)
+            name = await self.best_agent(request.text, admission.agents, not request.conversation)
         return name and agent_named(name, admission.agents).name
 
-    async def best_agent(self, text: str, agents: Agents, name_one: bool) -> str:
-        """Where no description fits: the default agent if `name_one`, and otherwise nothing."""
-        name = await asyncio.to_thread(best_fit, storable(text), agents)
-        return name or (self._fallback(agents) if name_one else "")
+    async def best_agent(self, text: str, agents: Agents, is_first: bool) -> str:
+        """Where no description fits: the default agent for a first message, and else nothing."""
+        name = await asyncio.to_thread(best_fit, storable(text), agents, is_first)
+        return name or (self._fallback(agents) if is_first else "")
 
     def _fallback(self, agents: Agents) -> str:
         names = (self.default_agent, DEFAULT_AGENT, *agents)

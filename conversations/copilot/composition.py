@@ -119,7 +119,7 @@ class Composition:
             agents = turn_of(context).scope.agents
             name = self.runner.default_agent
             if name == AUTO:
-                name = await self.runner.best_agent(given["message"], agents, name_one=True)
+                name = await self.runner.best_agent(given["message"], agents, is_first=True)
             agent = agent_named(name, agents)
             return await delegate(context, agent, given["message"], self.interactor.answer)
 
