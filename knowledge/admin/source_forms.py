@@ -42,7 +42,8 @@ class EditorForm(forms.Form):
 
 
 class UploadForm(EditorForm):
-    files = _FilesField(
+    chosen = _FilesField(
+        label="Files",
         widget=_FilesInput({"accept": ",".join(readers.EXTENSIONS)}),
         help_text=f"{' '.join(readers.EXTENSIONS)}. A file of the same name is replaced.",
     )
@@ -50,7 +51,7 @@ class UploadForm(EditorForm):
 
     def clean(self) -> None:
         self.uploads: dict[str, UploadedFile] = {}
-        for file in [] if self.errors else self.cleaned_data["files"]:
+        for file in [] if self.errors else self.cleaned_data["chosen"]:
             try:
                 path = paths.join(self.cleaned_data["folder"], file.name)
                 readers.check_size(file.size)
@@ -58,7 +59,7 @@ class UploadForm(EditorForm):
                 if self.uploads.setdefault(path, file) is not file:
                     raise ValidationError("Two of the files have this name. Rename one.")
             except ValidationError as error:
-                self.add_error("files", f"{file.name}: {error.messages[0]}")
+                self.add_error("chosen", f"{file.name}: {error.messages[0]}")
 
 
 class PageForm(EditorForm):

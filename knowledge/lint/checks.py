@@ -86,7 +86,7 @@ def _fault_of_type(type_iri: str) -> tuple[str, str] | None:
     names = {terms.local_name(iri).lower(): iri for iri in hierarchy.known_types()}
     name = re.split(r"[/#:.]", type_iri.rstrip("/"))[-1].lower()
     hint = "".join(
-        f" Did you mean {names[near]}?" for near in get_close_matches(name, names, 1, 0.75)
+        f" Did you mean {names[near]}?" for near in get_close_matches(name, names, 1, 0.8)
     )
     if type_iri.startswith(SCHEMA):
         return "unknown-type", f"Schema.org has no type {type_iri.removeprefix(SCHEMA)}.{hint}"

@@ -8,7 +8,7 @@ from knowledge.readers import dom
 from knowledge.readers.layout import NOT_TEXT
 from knowledge.readers.page import Page
 
-_TAGS = NOT_TEXT | set(
+_TAGS = NOT_TEXT.union(
     [
         "head", "title", "nav", "footer", "dialog", "noscript", "select", "textarea", "audio",
         "video", "canvas", "rt", "rp",

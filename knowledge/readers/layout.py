@@ -90,7 +90,7 @@ class Layout:
         parts = []
         length = linked = links_open = 0
         flow = Flow()
-        opened = []
+        opened: list[tuple[int, int]] = []
         for node, ending in dom.walk(root, skip=lambda tag: tag.name in NOT_TEXT):
             if not isinstance(node, Tag):
                 part = flow.text(str(node))

@@ -3,8 +3,8 @@
 from datetime import date
 from typing import Any
 
-import frontmatter
 import yaml
+from frontmatter.default_handlers import YAMLHandler
 from markdown_it import MarkdownIt
 
 from knowledge.readers import html, limits
@@ -39,7 +39,7 @@ def read(content: bytes, out: Collector) -> None:
 
 
 def _split_front_matter(text: str, out: Collector) -> tuple[dict[str, Any], str]:
-    handler = frontmatter.YAMLHandler()
+    handler = YAMLHandler()
     if not handler.detect(text.lstrip()):
         return {}, text
     try:

@@ -82,7 +82,7 @@ def _without_margins(pages: list[list[str]]) -> list[list[str]]:
     ]
     counts = Counter(line for margin in margins for line in set(margin.values()))
     running = {line for line, count in counts.items() if count >= max(3, len(pages) / 2)}
-    seen = set()
+    seen: set[str] = set()
     kept = []
     for lines, margin in zip(pages, margins, strict=True):
         dropped = {

@@ -24,7 +24,7 @@ def url_of(path, page="change"):
 
 def upload(client, folder="", **files):
     uploads = [SimpleUploadedFile(name.replace("_", "."), data) for name, data in files.items()]
-    response = client.post(f"{LIST}add/", {"files": uploads, "folder": folder})
+    response = client.post(f"{LIST}add/", {"chosen": uploads, "folder": folder})
     finish_runs()
     return response
 

@@ -36,7 +36,11 @@ class Command(BaseCommand):
         if not saved:
             raise CommandError("Nothing was added.")
         # First, since it loads the policies that say who may read them.
-        report = process(progress=progress)
+        try:
+            report = process(progress=progress)
+        except Exception:
+            self.stderr.write(f"Saved {', '.join(saved)}. Fix the following, then run `process`.")
+            raise
         for path, outcome in saved.items():
             self.stdout.write(f"{outcome}. Who may read it: {visibility.audience(path)}.")
         self.stdout.write(summary(report))

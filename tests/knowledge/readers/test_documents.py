@@ -18,7 +18,7 @@ def test_a_plain_page_is_split_by_heading_without_its_navigation():
         <h2>Leave</h2><h3>Sick leave</h3><ul><li>Call in<li>Rest</ul><button>Copy</button>
         <p hidden>Draft</p><h2>Lunch</h2><div class="menu">Soup of the day</div></main>
         <div id="cookie-banner">We use cookies so that this site works for all who visit.</div>
-        <footer><p>© Acme. All rights are reserved, for as long as the law lets us do so.</footer>"""
+        <footer><p>© Acme. All rights are reserved, for as long as the law lets us.</footer>"""
     assert texts(markup) == {
         "Handbook": "Welcome.",
         "Handbook › Leave › Sick leave": "Call in\nRest",
