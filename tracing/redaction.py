@@ -1,8 +1,9 @@
 """Makes a span's text fit to keep: no keys or tokens, nothing a database refuses, not too long."""
 
+import math
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.conf import settings
@@ -27,7 +28,8 @@ _REQUEST_DETAILS = (
     "url.query",
     "user_agent.",
 )
-_SECRET_VARIABLE = re.compile(r"(KEY|KEY_ID|SECRET|TOKEN|PASSWORD)$")
+_SECRET_VARIABLES = ("KEY", "KEY_ID", "SECRET", "TOKEN", "PASSWORD")
+_SECRET_SETTINGS = ("SECRET_KEY", "SERVICE_SECRET", "EMBEDDING_KEY")
 _SECRET_NAME = r"(?:api[_-]?key|access[_-]?key|token|secret|password|signature|authorization)"
 # Each is a quick test for lower-case text, and a pattern whose first group stays.
 _PATTERNS = (
@@ -44,25 +46,26 @@ _PATTERNS = (
         re.compile(rf'({_SECRET_NAME}":\s*")(?:[^"\\]|\\.)+', re.I),
     ),
 )
+_SIGNS = [sign for signs, _ in _PATTERNS for sign in signs]
 
 
 class Redactor:
     """Knows the secrets that this process holds, and what those of others look like."""
 
     def __init__(self) -> None:
-        held = {os.environ[name].strip() for name in os.environ if _SECRET_VARIABLE.search(name)}
-        held |= {getattr(settings, name, "") for name in ("SERVICE_SECRET", "EMBEDDING_KEY")}
+        held = {os.environ[name].strip() for name in os.environ if name.endswith(_SECRET_VARIABLES)}
+        held |= {getattr(settings, name) for name in _SECRET_SETTINGS}
         self._secrets = sorted((s for s in held if len(s) >= SHORTEST_SECRET), key=len)[::-1]
 
     def attributes(self, attributes: Mapping[str, Any] | None) -> dict[str, Any]:
-        return {
-            key: self._value(value)
-            for key, value in (attributes or {}).items()
-            if not key.startswith(_REQUEST_DETAILS)
-        }
+        pairs = (attributes or {}).items()
+        kept = {key: value for key, value in pairs if not key.startswith(_REQUEST_DETAILS)}
+        if self._plainly_fit(kept.values()):
+            return kept
+        return {key: self._value(value) for key, value in kept.items()}
 
     def text(self, text: str) -> str:
-        if len(text) < SHORTEST_SECRET and text.isprintable():
+        if not text or self._plainly_fit([text]):
             return text
         # The margin keeps a secret that straddles the cut recognisable.
         kept = text[: MAX_CHARACTERS + 1000]
@@ -76,6 +79,24 @@ class Redactor:
             kept = f"{kept[:MAX_CHARACTERS]}… (cut from {len(text):,} characters)"
         return kept.replace("\0", "").encode(errors="replace").decode()
 
+    def _plainly_fit(self, values: Iterable[Any]) -> bool:
+        """One look at all of a span's text, which is what keeps storing it cheap."""
+        texts = []
+        for value in values:
+            for item in value if type(value) is tuple else (value,):
+                if type(item) is str:
+                    texts.append(item)
+                elif not (isinstance(item, int | float) and math.isfinite(item)):
+                    return False
+        whole = "\n".join(texts)
+        if len(whole) > MAX_CHARACTERS or any(map(whole.__contains__, ("\0", *self._secrets))):
+            return False
+        try:
+            lower = whole.encode().lower().decode("latin-1")
+        except UnicodeEncodeError:
+            return False
+        return not any(map(lower.__contains__, _SIGNS))
+
     def _value(self, value: Any) -> Any:
         if isinstance(value, str):
             return self.text(value)
@@ -83,7 +104,7 @@ class Redactor:
             return [self._value(item) for item in value]
         if isinstance(value, Mapping):
             return self.attributes(value)
-        # JSON has no NaN or infinity.
-        if isinstance(value, bytes) or (isinstance(value, float) and value - value != 0):
+        # JSON has no bytes, NaN or infinity.
+        if isinstance(value, bytes) or (isinstance(value, float) and not math.isfinite(value)):
             return str(value)
         return value
