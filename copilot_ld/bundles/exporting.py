@@ -16,9 +16,10 @@ from django.core.exceptions import ValidationError
 
 from copilot_ld.bundles import agents, archive, policies, tools
 from copilot_ld.bundles import format as fmt
+from copilot_ld.bundles.files import stored_file
 from copilot_ld.bundles.summary import Summary
 from knowledge import ingest, sql
-from knowledge.intake import paths, storage
+from knowledge.intake import paths
 from knowledge.locking import sole_writer
 from knowledge.models import IndexState, Passage, Resource, Source, Statement
 from knowledge.models.origins import Origin
@@ -104,7 +105,7 @@ def _add_sources(
 
 
 def _processed_file(source: Source, selector: str, base: str) -> bytes:
-    content = storage.read(source.path)
+    content = stored_file(source.path)
     local: Path = settings.DATA_DIR / "knowledge" / source.path
     if content is None and local.is_file():
         # It was processed before the bucket was set, perhaps set only to upload this bundle.

@@ -18,6 +18,14 @@ from knowledge.models import Source
 from knowledge.models.origins import Origin
 
 
+def stored_file(path: str) -> bytes | None:
+    try:
+        with default_storage.open(path) as file:
+            return bytes(file.read())
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+        return None
+
+
 class Files:
     def __init__(self, contents: Contents, warn: Callable[[str], None]) -> None:
         self._contents = contents
@@ -39,7 +47,7 @@ class Files:
 
     def put(self, path: str) -> None:
         source, content = self._contents.manifest.sources[path], self._contents.file(path)
-        present = storage.read(path)
+        present = stored_file(path)
         if present != content:
             self._set_aside(path, present)
             storage.write(path, content)
@@ -52,7 +60,7 @@ class Files:
             storing.note_unread(path, Source.Status.FAILED, source.error)
 
     def withdraw(self, path: str) -> None:
-        if (present := storage.read(path)) is not None:
+        if (present := stored_file(path)) is not None:
             self._set_aside(path, present)
             default_storage.delete(path)
         storing.remove(path)
