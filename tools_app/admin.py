@@ -35,7 +35,7 @@ class ToolFunctionAdmin(admin.ModelAdmin[ToolFunction]):
     actions = ["test_connection", "export", "discard_edits"]
     fieldsets = [
         (None, {"fields": ["name", "confirm"]}),
-        ("Wording", {"fields": WORDING}),
+        ("Wording", {"fields": [*WORDING]}),
         ("Server", {"fields": ["method", *CONNECTION, "timeout"]}),
         ("What the model is told", {"fields": ["as_offered"]}),
     ]
@@ -121,5 +121,5 @@ class ToolFunctionAdmin(admin.ModelAdmin[ToolFunction]):
     def discard_edits(self, request: HttpRequest, rows: Rows) -> None:
         edited = [row for row in rows if row.loaded is not None and row.edited_in_admin]
         for row in edited:
-            rows.filter(pk=row.pk).update(**row.loaded)
+            rows.filter(pk=row.pk).update(**(row.loaded or {}))
         self.message_user(request, f"Discarded for {len(edited)}. `process` reads the files again.")

@@ -34,22 +34,32 @@ def checked(arguments: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]
 
     # The empty registry keeps a schema from a tool server from making us fetch its `$ref`s.
     validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
-    properties = schema.get("properties", {})
-    tidied = {}
-    for name, value in arguments.items():
-        expected = properties.get(name, {})
-        if value is None and not validator.evolve(schema=expected).is_valid(None):
-            continue
-        quotable = isinstance(expected, dict) and expected.get("type") in QUOTABLE_TYPES
-        tidied[name] = _unquoted(value) if quotable else value
+    tidied: dict[str, Any] = _tidied(arguments, schema, validator)
     problems = [
         tokens.cut(": ".join(filter(None, [error.json_path[2:], error.message])), PROBLEM_TOKENS)
         for error in islice(validator.iter_errors(tidied), PROBLEMS_SHOWN)
     ]
     if problems:
-        known = ", ".join(properties) or "none"
+        known = ", ".join(schema.get("properties", ())) or "none"
         raise ValidationError(f"Invalid arguments: {'; '.join(problems)}. Parameters: {known}.")
     return tidied
+
+
+def _tidied(value: Any, schema: Any, validator: Any) -> Any:
+    if not isinstance(schema, dict):
+        return value
+    if schema.get("type") in QUOTABLE_TYPES:
+        value = _unquoted(value)
+    if isinstance(value, list):
+        return [_tidied(item, schema.get("items"), validator) for item in value]
+    if not isinstance(value, dict):
+        return value
+    expected = schema.get("properties", {})
+    return {
+        name: _tidied(item, expected.get(name), validator)
+        for name, item in value.items()
+        if item is not None or validator.evolve(schema=expected.get(name, {})).is_valid(None)
+    }
 
 
 def _unquoted(value: Any) -> Any:

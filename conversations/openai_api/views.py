@@ -1,6 +1,6 @@
 """The OpenAI-compatible endpoint, where a "model" is an agent."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from functools import wraps
 from typing import Any, cast
 
@@ -15,7 +15,7 @@ from conversations.openai_api.completions import Completion
 from conversations.serving import shared_copilot
 from conversations.turns import TurnRequest
 
-View = Callable[..., Awaitable[HttpResponseBase]]
+View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 
 NO_KEY = "Send a valid API key as 'Authorization: Bearer <key>'."
 

@@ -11,11 +11,8 @@ from typing import Any
 
 import jwt
 from django.conf import settings
-from microsoft_teams.api import (
-    MessageActivity,
-    MessageActivityInput,
-    TypingActivityInput,
-)
+from microsoft_teams.api.activities.message import MessageActivity, MessageActivityInput
+from microsoft_teams.api.activities.typing import TypingActivityInput
 from microsoft_teams.api.auth.cloud_environment import PUBLIC
 from microsoft_teams.apps import App
 from microsoft_teams.apps.auth import TokenValidator

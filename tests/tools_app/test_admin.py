@@ -3,7 +3,6 @@ from django.contrib.auth.models import Permission
 
 from tests.support.tool_servers import (
     SECRET,
-    hash_server,  # noqa: F401
     load,
     ticket_server,
     tools,

@@ -13,7 +13,6 @@ from tests.support.tool_servers import (
     EXAMPLE,
     SECRET,
     grpc_server,
-    hash_server,  # noqa: F401
     load,
     self_signed,
     use,

@@ -78,6 +78,8 @@ def test_graph_tools_give_exact_totals_and_can_be_paged(knowledge):
     assert result.text == "Total: 3 (exact)."
     assert [each.name for each in result.evidence] == CREW[:5:-1]
     assert "height: 158" in result.evidence[0].text
+    has_award = {"where": [{"path": "award", "op": "exists", "value": None}], "limit": "0"}
+    assert use("query_graph", has_award).text == "Total: 1 (exact). None shown."
     assert "Person 9: " in use("get_ontology").text
 
     names = []

@@ -158,10 +158,10 @@ def test_messages_that_multiply_stay_a_small_schema(home):
     levels = "".join(f"message M{n} {{ M{n + 1} a = 1; M{n + 1} b = 2; }}" for n in range(40))
     home.write(
         "tools/deep.proto",
-        f'syntax = "proto3"; {levels} message M40 {{}} service Deep {{ rpc Get(M0) returns (M0); }}',
+        f'syntax = "proto3"; {levels} message M40 {{}} service D {{ rpc Get(M0) returns (M0); }}',
     )
     load()
-    assert len(str(tools("get_deep")[0].parameters)) < 100_000
+    assert len(str(tools("get_d")[0].parameters)) < 100_000
 
 
 def test_a_file_saved_on_windows_gives_the_same_tool(home):

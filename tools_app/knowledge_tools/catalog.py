@@ -16,6 +16,8 @@ Read = Callable[..., ToolResult]
 
 KNOWLEDGE_TOOLS: dict[str, Tool] = {}
 OFFSET = {"type": "integer", "minimum": 0, "maximum": 10**9}
+# A page of entities grows with the room for it, so that "list all" seldom needs a second call.
+TOKENS_PER_ENTITY, SHORTEST_PAGE, LONGEST_PAGE = 30, 50, 200
 OPERATORS = ["=", "!=", "<", "<=", ">", ">=", "contains", "exists"]
 
 
@@ -95,7 +97,8 @@ def get_ontology(context: ToolContext) -> ToolResult:
     offset=OFFSET,
 )
 def get_subjects(context: ToolContext, type: str = "", offset: int = 0) -> ToolResult:
-    page = graph.subjects(context.access, _term(type), offset=int(offset))
+    limit = min(max(context.token_budget // TOKENS_PER_ENTITY, SHORTEST_PAGE), LONGEST_PAGE)
+    page = graph.subjects(context.access, _term(type), limit=limit, offset=int(offset))
     return listings.matches(page, int(offset), context.token_budget)
 
 

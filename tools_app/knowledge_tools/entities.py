@@ -1,5 +1,7 @@
 """One entity as evidence: a piece for each file that says something about it."""
 
+from collections import Counter
+
 from knowledge.graph.shapes import as_json
 from knowledge.results import Entity
 from tools_app import tokens
@@ -9,7 +11,11 @@ from tools_app.knowledge_tools import rendering
 
 def present(entity: Entity, budget: int) -> ToolResult:
     heading = f"{entity.name}. {rendering.identity(entity)}"
-    facts = (*entity.statements, *entity.nested, *entity.incoming)
+    # The file that says most comes first, and those that only link to it last.
+    said = Counter(fact.source for fact in entity.statements)
+    facts = sorted(
+        (*entity.statements, *entity.nested, *entity.incoming), key=lambda fact: -said[fact.source]
+    )
     whole = [
         # Short lines first, so that a cut falls on an article's body and not on its author.
         rendering.evidence(

@@ -1,6 +1,7 @@
 """Graph results for a model: the exact total first, then what fits of the list."""
 
 from collections import defaultdict
+from typing import Any
 
 from knowledge.graph.shapes import as_json
 from knowledge.results import Fact, Match, Ontology, Page, Summary
@@ -17,7 +18,7 @@ PREDICATE_LIMITS = (40, 20, 10, 5, 0)
 def matches(page: Page[Match], offset: int, budget: int) -> ToolResult:
     shown = rendering.leading([_match(match, page) for match in page.results], budget)
     data = as_json(page)
-    return ToolResult(_headline(page.total, offset, len(shown)), tuple(shown), page.basis, data)
+    return ToolResult(_headline(page, offset, len(shown)), tuple(shown), page.basis, data)
 
 
 def facts(page: Page[Fact], offset: int, budget: int) -> ToolResult:
@@ -27,7 +28,7 @@ def facts(page: Page[Fact], offset: int, budget: int) -> ToolResult:
         count -= 1
     data = as_json(page)
     evidence = tuple(_grouped(page, count))
-    return ToolResult(_headline(page.total, offset, count), evidence, page.basis, data)
+    return ToolResult(_headline(page, offset, count), evidence, page.basis, data)
 
 
 def ontology(found: Ontology, budget: int) -> ToolResult:
@@ -39,14 +40,15 @@ def ontology(found: Ontology, budget: int) -> ToolResult:
     return ToolResult(tokens.cut(text, budget), basis=found.basis, data=data)
 
 
-def _headline(total: int, offset: int, shown: int) -> str:
-    text = f"Total: {total} (exact)."
-    if shown == total:
-        return text
-    if not shown:
-        return f"{text} None is shown: the list is cut to fit, or the offset is past its end."
-    text += f" Cut to fit: showing {offset + 1} to {offset + shown}."
-    return f"{text} For more, use offset={offset + shown}." if offset + shown < total else text
+def _headline(page: Page[Any], offset: int, shown: int) -> str:
+    parts = [f"Total: {page.total} (exact)."]
+    if shown < len(page.results):
+        parts.append("Cut to fit.")
+    if shown < page.total:
+        parts.append(f"Only {offset + 1} to {offset + shown} shown." if shown else "None shown.")
+    if shown and offset + shown < page.total:
+        parts.append(f"For more, use offset={offset + shown}.")
+    return " ".join(parts)
 
 
 def _match(match: Match, page: Page[Match]) -> Evidence:

@@ -18,7 +18,7 @@ def present(query: str, hits: Sequence[Hit], budget: int) -> ToolResult:
     if not hits:
         return ToolResult(NOTHING_FOUND, data=data)
     shown = _fit(hits, budget - rendering.HEADLINE_TOKENS)
-    text = f"Found {len(hits)}, best first."
+    text = f"Best matches: {len(hits)}."
     if len(shown) < len(hits):
         text += f" Cut to fit: only the first {len(shown)} are shown."
     if any(items != _whole(hit) for items, hit in zip(shown, hits, strict=False)):
