@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 # Citation markers after a full stop belong to the sentence before them.
-END = re.compile(r"""[.!?]["'”’)*_]*(?: ?\[\d+(?:, ?\d+)*\])*(?=\s+(\S))|[。！？](?=\s*(\S))""")
+END = re.compile(r"""[.!?]["'”’)*_]*(?: ?\[\d+(?:, ?\d+)*\])*+(?=\s+(\S))|[。！？](?=\s*(\S))""")
 ABBREVIATION = re.compile(
     r"(?:\b(?:Dr|Mr|Mrs|Ms|Prof|St|Mt|Jr|Sr|No|Inc|Ltd|Co|vs|approx|Fig)|(?<!\S)[A-Z]|\.[A-Za-z])\Z"
 )

@@ -35,7 +35,7 @@ class Match:
 
 class Source:
     def __init__(self, evidence: Evidence) -> None:
-        self.name_terms = {*terms(evidence.name), *numbers.implied_by(evidence.name)}
+        self.name_terms: set[Term] = {*terms(evidence.name), *numbers.implied_by(evidence.name)}
         text = BOOKKEEPING.sub("", evidence.text)
         self.body = Wording(text)
         self.whole = Wording(f"{evidence.name}\n{text}")

@@ -44,6 +44,7 @@ def test_a_citation_is_attached_where_a_source_plainly_supports(expected):
     [
         "The ferry carries passengers and lorries [4].",
         "The ferry carries passengers and lorries. [1] Thanks.",
+        "The ferry carries passengers and lorries. [1]",
         "The ferry sails in fog.",
         "The ferry carries spare propellers.",
         "Ada Obi manages the depot.",

@@ -25,6 +25,7 @@ MONTH = "January|February|March|April|May|June|July|August|September|October|Nov
 EXPECTED = {
     r"\bwho(m|se)?\b": r"\bby [A-Z]",
     r"\bwhen\b|\bwhat (date|day|year|time)\b": rf"\d{{4}}-\d\d|\d:\d\d|\b({MONTH})\b|in \d{{4}}",
+    r"\bwhy\b": r"\b(because|caused?|reason|due to|so that)\b",
     r"\bwhere\b": r"^[a-z ]*(location|address|area|place)[a-z ]*: |\bin [A-Z]",
     r"\bhow (many|often|far|old|big|deep|high|fast)\b": r"\d",
     r"\bhow long\b": r": PT?\d|\b(second|minute|hour|day|week|month|year)s?\b",
