@@ -4,10 +4,13 @@ Usage: python benchmarks/grounding.py [--mistakes]
 """
 
 import argparse
+import sys
 from collections import Counter
 from pathlib import Path
 
 import yaml
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from agents_app.grounding import ground
 from knowledge.results import Basis

@@ -102,9 +102,10 @@ def _answers(asking: Asking, scored: Scored) -> bool:
         return scored.meaning >= (RELATED if shares_enough else ALIKE)
     if scored.closeness < ELSEWHERE:
         return scored.words >= 0.99 and len(asking.terms) > 1
-    if scored.expected and (not asking.terms or scored.meaning >= RELATED):
-        return True
-    return bool(asking.terms) and (scored.words >= 0.4 or scored.meaning >= ALIKE)
+    if not asking.terms:
+        return scored.expected
+    hinted = scored.expected or scored.words > 0
+    return scored.words >= 0.4 or scored.meaning >= (RELATED if hinted else ALIKE)
 
 
 def _goes_with(best: Scored, other: Scored) -> bool:

@@ -9,8 +9,9 @@ from typing import Any
 from agents_app.llm.quoting.markdown import literal
 from agents_app.llm.quoting.writing import entry
 from agents_app.sentences import FUNCTION_WORDS, terms
+from knowledge.hierarchy import supertypes
 from knowledge.results import Hit
-from knowledge.terms import words
+from knowledge.terms import expand, words
 from tools_app.base import Evidence
 
 # Only words that set no condition may surround the type.
@@ -50,9 +51,15 @@ class Tally:
     things: str
     only_count: bool
 
-    def readings(self, hits: Sequence[Hit]) -> Iterator[Reading]:
+    def readings(self, hits: Sequence[Hit]) -> list[Reading]:
         """What the words may mean, in the order to try."""
-        yield Reading("get_subjects", {"type": self.things}, self.things)
+        as_written = Reading("get_subjects", {"type": self.things}, self.things)
+        kinds = {kind for hit in hits for own in hit.types for kind in supertypes(expand(own))}
+        if any(terms(words(kind)) == terms(self.things) for kind in kinds):
+            return [as_written]
+        return [*self._other_readings(hits), as_written]
+
+    def _other_readings(self, hits: Sequence[Hit]) -> Iterator[Reading]:
         # "Trials" for MedicalTrial.
         wanted = terms(self.things)
         found = {kind for hit in hits for kind in hit.types}

@@ -40,6 +40,14 @@ def test_an_answer_streams_with_only_our_prompt_and_tools(model, cerebrum):
 
 
 @needs_runtime
+def test_a_whole_turn_with_a_tool(home, model, cerebrum, settings):
+    settings.PROVIDER = "copilot"
+    model.script(calls(("get_ontology", {})), "There is nothing yet.")
+    assert home.json("ask", "What do you know?")["answer"] == "There is nothing yet."
+    assert '<tool_result name="get_ontology">' in model.requests[1].text
+
+
+@needs_runtime
 def test_an_agent_without_tools_gets_none_of_the_runtimes(model, cerebrum):
     model.script("Yes.")
     assert reply_to(cerebrum=cerebrum, tools=(), model="other").text == "Yes."

@@ -10,6 +10,7 @@ from agents_app.llm.base import ChatMessage, Text, ToolCall
 from agents_app.llm.calls import NoCalls
 from agents_app.llm.text_calls import TextCalls
 from agents_app.llm.written_calls import WrittenCalls
+from tests.support.pages import item, page
 from tests.support.replies import QUESTION, reply_to
 from tests.support.scripted_model import Hold, delta, raw, say
 
@@ -37,6 +38,15 @@ def test_tools_are_described_and_results_come_back_as_text(model):
     assert "Looks up an order." in prompt
     assert called == TAGGED
     assert result == '<tool_result name="lookup">\nIn Lyon.\n</tool_result>'
+
+
+def test_a_whole_turn(home, model, settings):
+    settings.TOOL_CALLS = "text"
+    home.add("tea.html", page(item("Product", "tea", name="Green Tea")))
+    home.process()
+    model.script('<tool_call>{"name": "get_subjects"}</tool_call>', "There is one.")
+    assert home.json("ask", "How many things are there?")["answer"] == "There is one."
+    assert "Total: 1" in model.requests[1].messages[-1]["content"]
 
 
 def test_the_description_can_be_replaced(model):
