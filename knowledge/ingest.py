@@ -42,6 +42,9 @@ class FileResult:
     warnings: list[str] = field(default_factory=list)
 
 
+Prepared = tuple[FileResult, storing.Content | None]
+
+
 def list_files(folder: str = "") -> list[str]:
     """Every file of the knowledge, apart from hidden and temporary ones."""
     try:
@@ -50,9 +53,9 @@ def list_files(folder: str = "") -> list[str]:
         return []
     except OSError as error:
         raise ValidationError(f"The knowledge folder cannot be listed: {error}") from error
-    paths = [folder + name for name in files if not _is_clutter(name)]
+    paths = [folder + name for name in files if not is_clutter(name)]
     for name in folders:
-        if not _is_clutter(name):
+        if not is_clutter(name):
             paths += list_files(f"{folder}{name}/")
     return sorted(paths)
 
@@ -64,22 +67,41 @@ def fingerprint(content: bytes, selector: str, base: str) -> str:
 
 def read_files(paths: Iterable[str], options: Options) -> Iterator[FileResult]:
     """Reads, embeds and stores each file that changed. Running it again does no harm."""
-    waiting: deque[tuple[FileResult, storing.Content, Future[dict[str, bytes]]]] = deque()
+    waiting: deque[Future[Prepared]] = deque()
     with ThreadPoolExecutor(FILES_AHEAD) as background:
         for path in paths:
             result, content = _parse(path, options)
             if content is None:
-                yield result
+                yield commit(result, None)
                 continue
-            content.vectors = {} if options.rebuild else _stored_vectors(path)
-            missing = [p.searched for p in content.passages if p.searched not in content.vectors]
-            missing = missing if options.embed else []
-            result.embedded = len(missing)
-            waiting.append((result, content, background.submit(embed_texts, missing)))
+            waiting.append(background.submit(_embed, result, content, options))
             if len(waiting) > FILES_AHEAD:
-                yield _commit(*waiting.popleft())
+                yield commit(*waiting.popleft().result())
         while waiting:
-            yield _commit(*waiting.popleft())
+            yield commit(*waiting.popleft().result())
+
+
+def prepare(path: str, options: Options) -> Prepared:
+    """Reads and embeds one file, and writes nothing."""
+    result, content = _parse(path, options)
+    return _embed(result, content, options) if content else (result, None)
+
+
+def commit(result: FileResult, content: storing.Content | None) -> FileResult:
+    """Stores what `prepare` gave."""
+    if result.error:
+        status = Source.Status.FAILED if result.outcome == "failed" else Source.Status.UNSUPPORTED
+        storing.note_unread(result.path, status, result.error)
+    elif content:
+        started = time.monotonic()
+        storing.store(content)
+        # Someone may have deleted it while we were reading it.
+        if not default_storage.exists(result.path):
+            remove_source(result.path)
+        if not result.embedded:
+            # With no embedding to wait for, we would keep SQLite's write lock from the chats.
+            time.sleep(min(0.05, (time.monotonic() - started) / 2))
+    return result
 
 
 def remove_source(path: str) -> None:
@@ -93,31 +115,32 @@ def embed_texts(texts: Iterable[str]) -> dict[str, bytes]:
     return {text: vector.tobytes() for text, vector in zip(distinct, vectors, strict=True)}
 
 
-def _is_clutter(name: str) -> bool:
+def is_clutter(name: str) -> bool:
     return name.startswith((".", "~$")) or name.endswith("~") or name.lower() in CLUTTER
 
 
-def _parse(path: str, options: Options) -> tuple[FileResult, storing.Content | None]:
+def _parse(path: str, options: Options) -> Prepared:
     if not path.isprintable() and path != (shown := path.encode(errors="replace").decode()):
         return FileResult(shown, "failed", error="Its name is not valid text. Rename it."), None
     known = Source.objects.filter(path=path).values_list("fingerprint", flat=True).first()
     try:
-        data = _load(path)
+        data = load(path)
         base = base_for(path)
         current = fingerprint(data, options.selector, base)
         if current == known and not options.rebuild:
             return FileResult(path, "unchanged"), None
         extraction = readers.read(path, data, selector=options.selector, base=base)
-        content = storing.Content(path, current, extraction)
     except readers.Unsupported as error:
-        return _unread(path, Source.Status.UNSUPPORTED, " ".join(error.messages)), None
+        return FileResult(path, "skipped", error=" ".join(error.messages)), None
     except ValidationError as error:
-        return _unread(path, Source.Status.FAILED, " ".join(error.messages)), None
+        return FileResult(path, "failed", error=" ".join(error.messages)), None
+    vectors = {} if options.rebuild else _stored_vectors(path)
+    content = storing.Content(path, current, extraction, vectors)
     outcome: Literal["added", "changed"] = "added" if known is None else "changed"
     return FileResult(path, outcome, warnings=extraction.warnings), content
 
 
-def _load(path: str) -> bytes:
+def load(path: str) -> bytes:
     if not readers.supports(path):
         return b""
     try:
@@ -128,23 +151,14 @@ def _load(path: str) -> bytes:
         raise ValidationError(f"It cannot be opened: {error.strerror or error}.") from error
 
 
-def _unread(path: str, status: Source.Status, error: str) -> FileResult:
-    storing.note_unread(path, status, error)
-    return FileResult(path, "failed" if status == Source.Status.FAILED else "skipped", error=error)
+def _embed(result: FileResult, content: storing.Content, options: Options) -> Prepared:
+    if options.embed:
+        missing = [p.searched for p in content.passages if p.searched not in content.vectors]
+        content.vectors = {**content.vectors, **embed_texts(missing)}
+        result.embedded = len(missing)
+    return result, content
 
 
 def _stored_vectors(path: str) -> dict[str, bytes]:
     rows = Passage.objects.filter(source__path=path).values_list("heading", "text", "vector")
     return {searched_text(heading, text): bytes(vector) for heading, text, vector in rows if vector}
-
-
-def _commit(
-    result: FileResult, content: storing.Content, embedded: Future[dict[str, bytes]]
-) -> FileResult:
-    content.vectors = {**content.vectors, **embedded.result()}
-    started = time.monotonic()
-    storing.store(content)
-    if not result.embedded:
-        # With no embedding to wait for, we would keep SQLite's write lock from the chats.
-        time.sleep(min(0.05, (time.monotonic() - started) / 2))
-    return result

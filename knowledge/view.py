@@ -32,6 +32,7 @@ class PassageRow(NamedTuple):
     id: int
     source_id: int
     iri: str
+    heading: str
     text: str
     folded: str
     vector: bytes | None
@@ -43,7 +44,7 @@ class PassageRow(NamedTuple):
 
 _STATEMENTS = f"SELECT {', '.join(Row._fields)} FROM knowledge_statement"
 _PASSAGES = "SELECT id, source_id, iri, {}, CAST(folded AS TEXT), {} FROM knowledge_passage"
-_WHOLE_PASSAGES = _PASSAGES.format("text", "vector")
+_WHOLE_PASSAGES = _PASSAGES.format("heading, text", "vector")
 
 
 class _Revision:
@@ -116,7 +117,7 @@ class View:
 
     def passage_subjects(self) -> Iterator[tuple[int, str]]:
         """The id and IRI of every passage."""
-        rows = self._readable(sql.stream(_PASSAGES.format("''", "NULL")))
+        rows = self._readable(sql.stream(_PASSAGES.format("'', ''", "NULL")))
         return ((row.id, row.iri) for row in rows)
 
     def in_order(self, rows: Iterable[Row]) -> list[Row]:

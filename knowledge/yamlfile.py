@@ -8,12 +8,7 @@ from django.core.exceptions import ValidationError
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, which would override the first. Leaves `no` and `007` as text."""
-
-    yaml_implicit_resolvers = {
-        first: [(tag, pattern) for tag, pattern in rules if tag.endswith((":null", ":merge"))]
-        for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
+    """Refuses a repeated key, which would override the first."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -25,12 +20,26 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def read_yaml(file: Path, shown_as: str) -> Any:
-    """Mappings, lists, strings and None."""
+class _TextLoader(_Loader):
+    """Leaves `no` and `007` as the text that they are."""
+
+    yaml_implicit_resolvers = {
+        first: [(tag, pattern) for tag, pattern in rules if tag.endswith((":null", ":merge"))]
+        for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
+def read_yaml(file: Path, shown_as: str, *, typed: bool = False) -> Any:
     try:
-        return yaml.load(file.read_bytes(), _Loader)
+        return parse_yaml(file.read_bytes(), shown_as, typed=typed)
     except OSError as error:
         raise ValidationError(f"{shown_as} cannot be read: {error.strerror}.") from error
+
+
+def parse_yaml(content: str | bytes, shown_as: str, *, typed: bool = False) -> Any:
+    """Mappings, lists, strings and None; with `typed`, numbers and booleans too."""
+    try:
+        return yaml.load(content, _Loader if typed else _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise ValidationError(f"{shown_as}{line} is not valid YAML: {error.problem}.") from error

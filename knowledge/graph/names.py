@@ -32,6 +32,12 @@ class Names:
         rows = self._rows[iri]
         return list(dict.fromkeys(r.target for r in rows if r.predicate == RDF_TYPE and r.target))
 
+    def main_type(self, iri: str) -> str:
+        return next((r.target for r in self._rows[iri] if r.predicate == RDF_TYPE), "")
+
+    def knows(self, iri: str) -> bool:
+        return bool(self._rows[iri])
+
     def name(self, iri: str) -> str:
         values = [(row.predicate, row.value) for row in self._rows[iri] if row.value]
         return naming.stated_name(values) or naming.fallback_name(iri, self.types(iri))
@@ -48,7 +54,7 @@ class Names:
         return tuple(map(self._fact, rows))
 
     def _fact(self, row: Row) -> Fact:
-        known = bool(row.target and self._rows[row.target])
+        known = bool(row.target) and self.knows(row.target)
         if row.target and (known or _is_term(row.target)):
             value = self.name(row.target)
         else:

@@ -1,6 +1,9 @@
 """BM25 over passages, in tantivy."""
 
+import errno
+import logging
 import math
+import os
 import shutil
 import threading
 from collections.abc import Collection, Mapping, Sequence
@@ -39,6 +42,8 @@ WRITER_BYTES = 50_000_000
 
 # Stems with their weights.
 Terms = Mapping[str, float]
+
+logger = logging.getLogger(__name__)
 
 
 def stems(text: str) -> list[str]:
@@ -97,44 +102,59 @@ class KeywordFolder:
         self._lock = threading.Lock()
         self._current: tuple[int, Keywords] | None = None
 
-    def at(self, revision: int, *, wait: bool = False) -> Keywords:
-        """The index as of this revision or later; or an older one while it is being updated."""
-        if self._current and self._current[0] >= revision and not wait:
-            return self._current[1]
-        wait = wait or self._current is None
-        if self._lock.acquire(blocking=wait):
+    def at(self, revision: int) -> Keywords:
+        """For a search: as of this revision or later, or an older one while that cannot be had."""
+        current = self._current
+        if current and current[0] >= revision:
+            return current[1]
+        if self._lock.acquire(blocking=current is None):
             try:
-                self._folder.parent.mkdir(parents=True, exist_ok=True)
-                with FileLock(self._folder.with_suffix(".lock"), blocking=wait):
-                    self._current = (revision, self._catch_up(revision))
+                self._current = (revision, self._catch_up(revision, wait=current is None))
             except Timeout:
                 pass
+            except (ValueError, OSError) as error:
+                logger.warning("The keyword index cannot be written; using memory. %s", error)
+                self._current = (revision, in_memory(_stored_ids()))
             finally:
                 self._lock.release()
         assert self._current
         return self._current[1]
 
-    def _catch_up(self, revision: int) -> Keywords:
-        try:
-            return self._update(revision)
-        except (ValueError, OSError):
-            # Damaged, or half deleted. The database has all that it takes to start again.
-            shutil.rmtree(self._folder, ignore_errors=True)
-            return self._update(revision)
+    def written(self, revision: int) -> Keywords:
+        """For `process`: brings the folder up to date, or raises."""
+        with self._lock:
+            self._current = (revision, self._catch_up(revision, wait=True))
+            return self._current[1]
+
+    def _catch_up(self, revision: int, *, wait: bool) -> Keywords:
+        self._folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._folder.with_suffix(".lock"), blocking=wait):
+            try:
+                return self._update(revision)
+            except (ValueError, OSError) as error:
+                if os.strerror(errno.ENOSPC) in str(error):
+                    raise
+                # Damaged, or half deleted. The database has all that it takes to start again.
+                shutil.rmtree(self._folder, ignore_errors=True)
+                return self._update(revision)
 
     def _update(self, revision: int) -> Keywords:
         self._folder.mkdir(exist_ok=True)
         marker = self._folder / "revision"
-        reached = int(marker.read_text()) if marker.exists() else -1
+        reached = int(marker.read_text() or -1) if marker.exists() else -1
         if not tantivy.Index.exists(str(self._folder)):
             reached = -1
         index = _open(self._folder)
         if reached < revision:
             indexed = Keywords(index).ids()
-            stored = {id for (id,) in sql.select("SELECT id FROM knowledge_passage")}
+            stored = _stored_ids()
             _apply(index, sorted(stored - indexed), indexed - stored)
             marker.write_text(str(revision))
         return Keywords(index)
+
+
+def _stored_ids() -> set[int]:
+    return {id for (id,) in sql.select("SELECT id FROM knowledge_passage")}
 
 
 def _open(folder: Path | None) -> tantivy.Index:

@@ -67,7 +67,7 @@ def update_indexes(progress: Progress) -> None:
     with sql.snapshot():
         state = IndexState.current()
         indexes = runtime.indexes(state)
-        size = indexes.keywords.at(state.revision, wait=True).size
+        size = indexes.keywords.written(state.revision).size
     edition = indexes.store.edition()
     new = len(ids_after(edition))
     gone = edition.size + new - size if edition else 0

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from django.core.exceptions import ValidationError
 
+from knowledge import runtime
 from knowledge.access import Access
+from knowledge.graph.vocabulary import members, resolve_type
 from knowledge.results import Hit
 from knowledge.search.hits import build_hits
-from knowledge.search.ranking import rank
-from knowledge.view import reading
+from knowledge.search.ranking import Ranking
+from knowledge.view import View, reading
 from tracing.spans import content, span
 
 MOST_HITS = 200
@@ -35,9 +37,22 @@ def search(
     text = query[:QUESTION_CHARACTERS].encode(errors="replace").decode()
     with span("retrieval", attributes={"gen_ai.operation.name": "retrieval"}) as retrieval:
         with reading(access) as view:
-            hits = build_hits(rank(view, text, limit, type, topic), limit)
+            hits = _search(view, text, limit, type, topic)
         content(retrieval, "gen_ai.retrieval.query.text", text)
         content(retrieval, "retrieval.iris", [hit.iri for hit in hits])
         content(retrieval, "retrieval.names", [hit.name for hit in hits])
         retrieval.set_attribute("retrieval.scores", [round(hit.score, 4) for hit in hits])
     return hits
+
+
+def _search(view: View, text: str, limit: int, type: str | None, topic: Sequence[str]) -> list[Hit]:
+    type_iri = resolve_type(view, type) if type else None
+    if not view.paths:
+        return []
+    runtime.check_embedding_model(view.state)
+    ranking = Ranking(view, text, limit, type_iri, topic)
+    iris = list(ranking.scores)
+    if type_iri:
+        wanted = view.derived(("members", type_iri), lambda: members(view, type_iri))
+        iris = [iri for iri in iris if iri in wanted]
+    return build_hits(ranking, iris, limit)

@@ -2,8 +2,9 @@
 
 from knowledge import terms
 from knowledge.graph.names import by_subject, distinct, ends
-from knowledge.results import Excerpt, Fact, Hit
-from knowledge.search.ranking import Mentioned, Ranking, Route
+from knowledge.results import Excerpt, Hit
+from knowledge.search.ranking import Ranking
+from knowledge.search.routes import Mentioned, Route
 from knowledge.triples import RDF_TYPE
 from knowledge.view import PassageRow, Row
 
@@ -12,22 +13,20 @@ MOST_LINKS = 16
 MENTIONS = terms.expand("mentions")
 
 
-def build_hits(ranking: Ranking, limit: int) -> list[Hit]:
-    rows = _best(ranking, limit)
-    if not rows or ranking.pool is None:
-        return []
+def build_hits(ranking: Ranking, iris: list[str], limit: int) -> list[Hit]:
+    """The first `limit` of `iris` that can be shown."""
+    rows = _best(ranking, iris, limit)
     ranking.pool.add_entities(rows)
     ranking.names.take(rows, (row for own in rows.values() for row in own))
     links = {iri: _links(own) for iri, own in rows.items()}
-    paths = {iri: _steps(ranking.routes.get(iri, Route(0))) for iri in rows}
+    paths = {iri: _steps(ranking.route_to(iri)) for iri in rows}
     ranking.names.load(ends(row for each in (links, paths) for iri in rows for row in each[iri]))
     return [_hit(ranking, iri, rows[iri], links[iri], paths[iri]) for iri in rows]
 
 
-def _best(ranking: Ranking, limit: int) -> dict[str, list[Row]]:
+def _best(ranking: Ranking, waiting: list[str], limit: int) -> dict[str, list[Row]]:
     """The statements of the best entities. A nested item is no result, but leads to its owner."""
     best: dict[str, list[Row]] = {}
-    waiting = list(ranking.scores)
     while waiting and len(best) < limit:
         batch, waiting = waiting[: limit - len(best)], waiting[limit - len(best) :]
         found = by_subject(ranking.view.about(batch))
@@ -62,8 +61,7 @@ def _steps(route: Route) -> list[Row]:
 
 
 def _passages(ranking: Ranking, iri: str) -> list[PassageRow]:
-    assert ranking.pool
-    with_text = {}
+    with_text: dict[str, PassageRow] = {}
     for scored in ranking.pool.by_entity.get(iri, ()):
         if scored.row.text:
             with_text.setdefault(scored.row.text, scored.row)
@@ -72,14 +70,14 @@ def _passages(ranking: Ranking, iri: str) -> list[PassageRow]:
 
 def _hit(ranking: Ranking, iri: str, own: list[Row], links: list[Row], path: list[Row]) -> Hit:
     view, names = ranking.view, ranking.names
-    route = ranking.routes.get(iri, Route(0))
+    route = ranking.route_to(iri)
     summary = names.summary(iri)
     passages = _passages(ranking, iri)
     sources = tuple(dict.fromkeys(view.paths[row.source_id] for row in own))
     excerpts = tuple(Excerpt(view.paths[passage.source_id], passage.text) for passage in passages)
     shown = [*own, *path, *names.drawn_on(ends([*links, *path]))]
     mentioning = [step.passage for step in route.steps if isinstance(step, Mentioned)]
-    facts: tuple[Fact, ...] = names.facts([*path, *links])
+    facts = names.facts([*path, *links])
     return Hit(
         **vars(summary),
         score=ranking.scores[iri],
@@ -87,7 +85,7 @@ def _hit(ranking: Ranking, iri: str, own: list[Row], links: list[Row], path: lis
         sources=sources,
         path=facts[: len(path)],
         links=facts[len(path) :],
-        named=iri in ranking.named,
+        named=iri in ranking.question.surely_named,
         path_fit=route.fit,
         basis=view.basis(shown, [*passages, *mentioning]),
     )

@@ -1,107 +1,132 @@
-"""Follows statements out of and into an entity, weighing each by how well it fits the question."""
+"""Follows statements both ways from the seeds, for one hop or two."""
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
-import numpy as np
-
-from knowledge import terms
-from knowledge.embedding import Vector, embedder, model_identity
 from knowledge.graph.entities import nested_in
 from knowledge.graph.names import Names
-from knowledge.indexing.keywords import stems
+from knowledge.search.fit import Fit, Kind
 from knowledge.search.question import Question
-from knowledge.search.tuning import t
+from knowledge.search.routes import Route
 from knowledge.triples import RDF_TYPE
 from knowledge.view import Row, View
 
-MOST_LINKS = 150
-KEPT_PHRASES = 5000
+# Of a hub's links in each direction, only so many are looked at.
+MOST_LINKS = 100
+# A second hop starts from so many entities, and from no more than five reached in the same way.
+SECOND_HOP_FROM = 6
+# A path that leads to more entities than this says less about each.
+FEW_ENDS = 6
+# A path that fits this much worse than the best one keeps a third of its weight.
+TOLERANCE = 0.2
+FULL_FIT = 0.7
 
-_phrases: dict[tuple[str, str], Vector] = {}
 
-
-@dataclass(frozen=True, slots=True)
-class Link:
-    row: Row
+class Edge(NamedTuple):
+    kind: Kind
     neighbour: str
-    # How well it fits the question, from 0 to 1.
-    fit: float
-    # The fit, damped where the entity has many links of this kind.
-    weight: float
+    row: Row
+
+
+class Way(NamedTuple):
+    """A seed and the kinds of link taken from it."""
+
+    seed: str
+    kinds: tuple[Kind, ...]
 
 
 class Links:
     def __init__(self, view: View, names: Names, question: Question) -> None:
         self._view, self._names, self._question = view, names, question
-        self._fits: dict[tuple[str, str], float] = {}
-        self._known: dict[str, list[Link]] = {}
+        self._fit = Fit(question)
+        self._fits: dict[tuple[Kind, ...], float] = {}
+        self._edges: dict[str, list[Edge]] = {}
+        # Where each way leads, and by which edges.
+        self._ends: dict[Way, dict[str, tuple[Edge, ...]]] = defaultdict(dict)
 
-    def of(self, iri: str) -> list[Link]:
-        if iri not in self._known:
-            self._known[iri] = self._weigh(self._edges(iri))
-        return self._known[iri]
+    def neighbours(self, seed: str) -> set[str]:
+        return {edge.neighbour for edge in self._edges[seed]}
 
-    def _edges(self, iri: str) -> list[tuple[Row, str, bool]]:
-        """(statement, neighbour, whether it points away). A nested item's links are its owner's."""
+    def routes(self, seeds: Mapping[str, float], *, second_hop: bool) -> dict[str, Route]:
+        """Ways compete: the one that fits the question best gets the full weight."""
+        self._extend([(Way(seed, ()), seed, ()) for seed in seeds])
+        scores = self._score(seeds)
+        if second_hop:
+            promise = {way: s - 0.05 * math.log(len(self._ends[way])) for way, s in scores.items()}
+            onward = [
+                (way, end, edges)
+                for way in sorted(promise, key=lambda way: -promise[way])
+                for end, edges in list(self._ends[way].items())[:5]
+            ]
+            self._extend(onward[:SECOND_HOP_FROM])
+            scores = self._score(seeds)
+        routes: dict[str, Route] = {}
+        for iri, route in self._weighed(scores, max(seeds.values())):
+            best = routes.setdefault(iri, route)
+            if len(route.steps) < len(best.steps) or (route.steps == best.steps and not best.fit):
+                # A direct link explains a result better than a detour does.
+                routes[iri] = replace(route, weight=max(best.weight, route.weight))
+        return routes
+
+    def _weighed(self, scores: Mapping[Way, float], strength: float) -> Iterator[tuple[str, Route]]:
+        best = max(scores.values(), default=0)
+        for way in sorted(scores, key=lambda way: -scores[way]):
+            share = math.exp((scores[way] - best) / TOLERANCE)
+            fit = min(1, max(0, self._fits[way.kinds] / FULL_FIT))
+            fit *= share * bool(self._question.asking_words)
+            for end, edges in self._ends[way].items():
+                yield end, Route(strength * share, tuple(edge.row for edge in edges), fit)
+                for middle in edges[:-1]:
+                    yield middle.neighbour, Route(0.9 * strength * share, (middle.row,))
+
+    def _extend(self, starts: list[tuple[Way, str, tuple[Edge, ...]]]) -> None:
+        self._load([iri for _, iri, _ in starts])
+        for (seed, kinds), iri, edges in starts:
+            for edge in self._edges[iri]:
+                if edge.neighbour != seed:
+                    ends = self._ends[Way(seed, (*kinds, edge.kind))]
+                    ends.setdefault(edge.neighbour, (*edges, edge))
+
+    def _score(self, seeds: Mapping[str, float]) -> dict[Way, float]:
+        paths = {way.kinds for way in self._ends} - self._fits.keys()
+        self._fit.prepare(kind for path in paths for kind in path)
+        self._fits.update({path: self._fit.of(path) for path in paths})
+        return {
+            way: self._fits[way.kinds]
+            + 0.4 * math.log(seeds[way.seed])
+            - 0.06 * math.log(max(1, len(ends) / FEW_ENDS))
+            for way, ends in self._ends.items()
+        }
+
+    def _load(self, iris: Collection[str]) -> None:
+        linked = self._linked([iri for iri in iris if iri not in self._edges])
+        names = self._names
+        names.load(neighbour for links in linked.values() for _, neighbour, _ in links)
+        for iri, links in linked.items():
+            self._edges[iri] = [
+                Edge(Kind(row.predicate, names.main_type(neighbour), forward), neighbour, row)
+                for row, neighbour, forward in links
+                # A link to something that nobody describes leads nowhere.
+                if neighbour != iri and names.knows(neighbour)
+            ]
+
+    def _linked(self, iris: Collection[str]) -> dict[str, list[tuple[Row, str, bool]]]:
+        """A nested item's links count as those of the entity that it is part of."""
         view = self._view
-        out = view.links_from([iri])
+        linked: dict[str, list[tuple[Row, str, bool]]] = {iri: [] for iri in iris}
+        out = view.links_from(linked)
         nested = nested_in(view, out)
-        inside = {iri, *(row.subject for row in nested)}
-        edges = [
-            (row, row.target, True)
-            for row in [*out, *nested]
-            if row.target and row.predicate != RDF_TYPE and row.target not in inside
-        ][:MOST_LINKS]
-        for row in view.links_to(iri, MOST_LINKS):
-            neighbour = row.owner or row.subject
-            if neighbour != iri and view.gate.allows(row.source_id, neighbour):
-                edges.append((row, neighbour, False))
-        self._names.load(neighbour for _, neighbour, _ in edges)
-        # A link to something that nobody describes leads nowhere.
-        return [edge for edge in edges if self._names.drawn_on([edge[1]])]
-
-    def _weigh(self, edges: list[tuple[Row, str, bool]]) -> list[Link]:
-        kinds = [
-            (row.predicate, next(iter(self._names.types(neighbour)), ""), away)
-            for row, neighbour, away in edges
-        ]
-        self._measure({kind[:2] for kind in kinds})
-        sizes = Counter(kind for kind, _ in {(k, e[1]) for k, e in zip(kinds, edges, strict=True)})
-        links = []
-        for (row, neighbour, away), kind in zip(edges, kinds, strict=True):
-            fit = self._fits[kind[:2]]
-            damping = min(1, t("hub", 8) / sizes[kind]) ** t("hubpow", 0.3)
-            links.append(Link(row, neighbour, fit, fit * damping * (1 if away else t("rev", 0.95))))
-        return links
-
-    def _measure(self, kinds: set[tuple[str, str]]) -> None:
-        kinds -= self._fits.keys()
-        if not kinds:
-            return
-        phrases = {kind: (terms.words(kind[0]), terms.words(kind[1])) for kind in kinds}
-        vectors = _embedded(
-            text for pair in phrases.values() for text in (" ".join(pair), *pair) if text
-        )
-        rest, asked = self._question.rest_vector, self._question.rest_terms
-        for kind, (predicate, type_words) in phrases.items():
-            both = float(np.dot(vectors[f"{predicate} {type_words}"], rest))
-            alone = float(np.dot(vectors[predicate], rest))
-            shared = any(stem in asked for stem in stems(predicate))
-            typed = any(stem in asked for stem in stems(type_words))
-            similarity = t("both", 0.7) * both + (1 - t("both", 0.7)) * alone
-            raw = similarity + t("lex", 0.15) * shared + t("lext", 0.1) * typed
-            self._fits[kind] = min(1, max(0, raw - t("floor", 0.0)) / t("full", 0.7))
-
-
-def _embedded(texts: Iterable[str]) -> dict[str, Vector]:
-    """The same few phrases come up in every search."""
-    model = model_identity()
-    found = {text: _phrases.get((model, text)) for text in texts}
-    missing = [text for text, vector in found.items() if vector is None]
-    fresh = dict(zip(missing, embedder().embed(missing), strict=True))
-    if len(_phrases) > KEPT_PHRASES:
-        _phrases.clear()
-    _phrases.update({(model, text): vector for text, vector in fresh.items()})
-    return {text: fresh[text] if vector is None else vector for text, vector in found.items()}
+        inside = {"", *(row.subject for row in nested)}
+        for row in [*out, *nested]:
+            links = linked.get(row.subject if row.subject in linked else row.owner)
+            is_link = row.predicate != RDF_TYPE and row.target not in inside
+            if is_link and links is not None and len(links) < MOST_LINKS:
+                links.append((row, row.target, True))
+        for iri, links in linked.items():
+            for row in view.links_to(iri, MOST_LINKS):
+                if view.gate.allows(row.source_id, neighbour := row.owner or row.subject):
+                    links.append((row, neighbour, False))
+        return linked

@@ -1,10 +1,11 @@
 """Finds the names and identifiers of entities in a question or a passage."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from knowledge.indexing.keywords import FUNCTION_WORDS
+from knowledge.indexing.keywords import FUNCTION_WORDS, Keywords, stems
 from knowledge.naming import LONGEST_NAME_WORDS
 from knowledge.view import View
 
@@ -44,6 +45,14 @@ def in_prose(view: View, words: Sequence[str]) -> list[Mention]:
                 before = last
 
     return _longest(view, words, spans())
+
+
+def sureness(keywords: Keywords, written: Sequence[str], *, starts_sentence: bool = False) -> float:
+    """How unlikely it is that these words are there by chance and not as a name."""
+    chance = math.prod(1 - 0.8 * keywords.rarity(stem) for stem in set(stems(" ".join(written))))
+    if any(word != word.lower() for word in written[starts_sentence:]):
+        chance *= 0.2
+    return (1 - chance) ** 2
 
 
 def _longest(view: View, words: Sequence[str], spans: Iterator[tuple[int, int]]) -> list[Mention]:

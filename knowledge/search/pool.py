@@ -10,10 +10,13 @@ from knowledge.embedding import Vector
 from knowledge.indexing.exact import matrix
 from knowledge.search.question import Question
 from knowledge.search.scope import Scope
-from knowledge.search.tuning import t
 from knowledge.view import PassageRow, View
 
-CANDIDATES = 60
+CANDIDATES = 40
+# The rest of a passage's score comes from keywords.
+MEANING_SHARE = 0.55
+# A passage that is only a name matches well and tells nothing.
+BARE_NAME = 0.8
 
 
 @dataclass(slots=True)
@@ -21,7 +24,7 @@ class Scored:
     row: PassageRow
     cosine: float
     bm25: float
-    # The mean of the two, each divided by its best value.
+    # A mix of the two, each divided by its best value.
     score: float = 0
 
 
@@ -32,7 +35,7 @@ class Pool:
         self.by_entity: dict[str, list[Scored]] = defaultdict(list)
         self._complete: set[str] = set()
         self._best_cosine = self._best_bm25 = 0.0
-        count = max(t("cands", CANDIDATES), limit * 4)
+        count = max(CANDIDATES, limit * 4)
         # One long document, or one entity in many files, can fill every place.
         for _ in range(3):
             ids = {*scope.nearest(question.vector, count), *scope.matching(question.terms, count)}
@@ -53,8 +56,8 @@ class Pool:
         passages = self.by_entity.get(iri)
         return passages[0].score if passages else 0
 
-    def similarity(self, iri: str, vector: Vector) -> float:
-        return max(_cosines([each.row for each in self.by_entity.get(iri, ())], vector), default=0)
+    def best(self, count: int) -> list[Scored]:
+        return sorted(self.passages.values(), key=lambda each: (-each.score, each.row.iri))[:count]
 
     def _add(self, rows: list[PassageRow]) -> None:
         if not rows:
@@ -64,20 +67,18 @@ class Pool:
         if not self.passages:
             self._best_cosine = max(*cosines, 1e-6)
             self._best_bm25 = max(bm25.values(), default=0) or 1
-        w = t("wcos", 0.5)
         for row, cosine in zip(rows, cosines, strict=True):
             scored = self.passages[row.id] = Scored(row, cosine, bm25.get(row.id, 0))
-            scored.score = w * cosine / self._best_cosine + (1 - w) * scored.bm25 / self._best_bm25
+            scored.score = MEANING_SHARE * cosine / self._best_cosine
+            scored.score += (1 - MEANING_SHARE) * scored.bm25 / self._best_bm25
             if not row.text:
-                scored.score *= t("stub", 0.8)
+                scored.score *= BARE_NAME
             self.by_entity[row.iri].append(scored)
         for iri in {row.iri for row in rows}:
             self.by_entity[iri].sort(key=lambda each: (-each.score, each.row.id))
 
 
 def _cosines(rows: list[PassageRow], vector: Vector) -> list[float]:
-    if not rows:
-        return []
     missing = bytes(vector.nbytes)
     vectors = matrix([row.vector or missing for row in rows])
     return np.einsum("ij,j->i", vectors, vector).tolist()  # type: ignore[no-any-return]

@@ -1,0 +1,22 @@
+from dataclasses import dataclass
+
+from knowledge.view import PassageRow, Row
+
+
+@dataclass(frozen=True, slots=True)
+class Mentioned:
+    """A link in prose: this passage has the name of that entity in it."""
+
+    passage: PassageRow
+    target: str
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """How an entity was reached from a seed."""
+
+    # How much the entity gains by it, from 0 to 1.
+    weight: float = 0
+    steps: tuple[Row | Mentioned, ...] = ()
+    # How well the steps match the question, from 0 to 1.
+    fit: float = 0
