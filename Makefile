@@ -41,8 +41,10 @@ requirements: install-dev
 
 .venv/installed: requirements.txt | .venv/bin/pip
 	$(PIP) -r requirements.txt
+	$(PIP) --quiet --no-deps --editable .
 	@touch $@
 
 .venv/installed-dev: requirements-dev.txt | .venv/bin/pip
 	$(PIP) -r requirements-dev.txt
+	$(PIP) --quiet --no-deps --editable .
 	@touch $@ .venv/installed

@@ -11,7 +11,7 @@ from django.db import connection
 from copilot_ld import health, outages, startup
 from knowledge.checkup import Finding
 
-APPS = {"Knowledge": "knowledge", "Model": "agents_app", "Tools": "tools_app"}
+APPS = {"Knowledge": "knowledge", "Model": "agents_app", "Tools": "tools_app", "Teams": "conversations"}
 
 
 def all_findings() -> Iterator[Finding]:
@@ -20,7 +20,7 @@ def all_findings() -> Iterator[Finding]:
     for subject, check in health.CHECKS.items():
         yield from _guarded(subject, check)
     if not all(finding.ok for finding in database):
-        yield Finding(", ".join(APPS), False, "not checked until the database works.")
+        yield Finding("The rest", False, "not checked until the database works.")
         return
     for subject, app in APPS.items():
         yield from _guarded(subject, partial(_findings_of, app))

@@ -43,11 +43,12 @@ def site() -> Iterator[Finding]:
 
 def redis() -> Iterator[Finding]:
     if settings.REDIS_URL:
-        from redis import Redis
+        from copilot_ld.workers import tasks
 
-        with Redis.from_url(settings.REDIS_URL, socket_timeout=5) as client:
-            client.ping()
+        tasks.redis().ping()
         yield Finding("Redis", True, "answers")
+        idle = len(tasks.app.control.ping(timeout=2))
+        yield Finding("Workers", True, f"{idle} free to share `process`")
 
 
 def bucket() -> Iterator[Finding]:

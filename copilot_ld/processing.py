@@ -107,7 +107,7 @@ def _read_knowledge(
         _explain_empty_folder(Statement.objects.exists(), progress)
     elif options.embed and paths:
         update.adopt_embedding_model(progress)
-    for done, result in enumerate(_read_files(paths, options), 1):
+    for done, result in enumerate(_read_files(paths, options, progress), 1):
         report.count(result)
         for message in [result.error] if result.error else result.warnings:
             progress.warn(f"{result.path}: {message}")
@@ -118,12 +118,19 @@ def _read_knowledge(
         report.removed += known[path] != Source.Status.UNSUPPORTED
 
 
-def _read_files(paths: list[str], options: ingest.Options) -> Iterator[ingest.FileResult]:
-    return ingest.read_files(paths, options)
+def _read_files(
+    paths: list[str], options: ingest.Options, progress: Progress
+) -> Iterator[ingest.FileResult]:
+    if not settings.REDIS_URL:
+        return ingest.read_files(paths, options)
+    from copilot_ld.workers import sharing
+
+    return sharing.read_files(paths, options, progress.warn)
 
 
 def _explain_empty_folder(would_lose_knowledge: bool, progress: Progress) -> None:
-    place = f"the bucket {settings.BUCKET}" if settings.BUCKET else settings.DATA_DIR / "knowledge"
+    in_bucket = f"the folder knowledge/ of the bucket {settings.BUCKET}"
+    place = in_bucket if settings.KNOWLEDGE_IN_BUCKET else settings.DATA_DIR / "knowledge"
     if would_lose_knowledge:
         raise ValidationError(
             f"There are no pages or documents in {place}, so the index was left as it is. "

@@ -5,7 +5,7 @@ from collections import defaultdict
 from tests.support.pages import item, page
 from tests.support.server import wait_until
 
-ITEMS = 8
+ITEMS = 5
 
 
 def pages(edition, files):
@@ -16,7 +16,7 @@ def pages(edition, files):
                     "Product",
                     f"{file}/{n}",
                     name=f"Gadget {file}x{n}",
-                    description=f"Model {file}x{n} in edition {edition}. " + "It is sturdy. " * 30,
+                    description=f"Model {file}x{n} in edition {edition}. " + "It is sturdy. " * 8,
                     version=f"edition {edition}",
                 )
                 for n in range(ITEMS)

@@ -46,7 +46,6 @@ class Service:
                 stdout=output,
                 stderr=output,
                 user=self.user,
-                start_new_session=True,
             )
         wait_until(lambda: self.process.poll() is not None or self.answers(), type(self).__name__)
         assert self.process.poll() is None, log.read_text()
@@ -57,8 +56,7 @@ class Service:
         return False
 
     def kill(self):
-        if self.process.poll() is None:
-            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.kill()
         self.process.wait()
 
     def __enter__(self):
@@ -108,7 +106,7 @@ class Postgres(Service):
         return False
 
     def kill(self):
-        # Its own signal for a crash: backends are in sessions of their own, beyond a group kill.
+        # Its own signal for a crash: SIGKILL would leave its backends running.
         self.process.send_signal(signal.SIGQUIT)
         self.process.wait()
 
