@@ -33,9 +33,8 @@ class Decide(BaseModel):
 
 
 Frame = Say | Resume | Stop | Decide
-_frames: pydantic.TypeAdapter[Frame] = pydantic.TypeAdapter(
-    Annotated[Frame, Field(discriminator="type")]
-)
+_ByType = Annotated[Frame, Field(discriminator="type")]
+_frames: pydantic.TypeAdapter[Frame] = pydantic.TypeAdapter(_ByType)
 
 
 def parse(data: str | bytes) -> Frame:

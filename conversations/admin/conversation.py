@@ -29,7 +29,7 @@ class ForSuperusers:
 
 class MessageInline(ForSuperusers, admin.TabularInline[Message, Conversation]):
     model = Message
-    fields = readonly_fields = ["speaker", "said", "cites", "trace"]
+    fields = readonly_fields = ("speaker", "said", "cites", "trace")
     can_delete = False
 
     @admin.display(description="From")

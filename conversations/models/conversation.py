@@ -18,7 +18,8 @@ class ConversationQuerySet(models.QuerySet["Conversation"]):
     def with_answering(self) -> "ConversationQuerySet":
         """Judged by the database's clock, which is the same for every machine."""
         held = models.Q(heartbeat__isnull=False, heartbeat__gt=Now() - LEASE)
-        return self.annotate(answering=models.ExpressionWrapper(held, models.BooleanField()))
+        answering = models.ExpressionWrapper(held, models.BooleanField())
+        return self.annotate(answering=answering)  # type: ignore[no-redef]
 
     def free(self) -> "ConversationQuerySet":
         return self.filter(models.Q(heartbeat=None) | models.Q(heartbeat__lte=Now() - LEASE))
