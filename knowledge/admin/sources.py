@@ -22,7 +22,7 @@ _BADGES = {"processed": "success", "failed": "error", "unsupported": "warning"}
 
 @admin.register(Source)
 class SourceAdmin(admin.ModelAdmin[Source]):
-    list_display = ["path", "state", "entities", "notes", "processed_at"]
+    list_display = ["path", "state", "entities", "notes"]
     list_filter = ["status"]
     search_fields = ["path"]
 

@@ -1,5 +1,7 @@
 """Reads an HTML page: its markup in every syntax, then the prose that is left."""
 
+import re
+
 from django.core.exceptions import ValidationError
 
 from knowledge.readers import dom, limits, microdata, prose, rdfa
@@ -7,9 +9,15 @@ from knowledge.readers.collector import Collector
 from knowledge.readers.decoding import decode
 from knowledge.readers.page import Page
 
+# To an HTML parser, XHTML's <script/> is a start tag that swallows the rest of the page.
+_SELF_CLOSED = re.compile(r"<(?!br\b)([a-z][a-z0-9]*+)((?:\s[^<>]*)?)/>")
+
 
 def read(content: bytes, out: Collector, selector: str = "") -> None:
-    page = Page(decode(content, out.warn), out, selector)
+    markup = decode(content, out.warn)
+    if out.path.lower().endswith(".xhtml") or markup.startswith("<?xml"):
+        markup = _SELF_CLOSED.sub(r"<\1\2></\1>", markup)
+    page = Page(markup, out, selector)
     read_page(page)
     if not page.roots:
         out.warn(f"Nothing in the page matches the selector {selector!r}.")

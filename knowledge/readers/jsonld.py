@@ -78,6 +78,9 @@ class _Preparer:
         if isinstance(data, list):
             return [self.node(member, depth + 1, in_context) for member in data]
         if isinstance(data, dict):
+            if isinstance(data.get("id"), jsonld_text.Number):
+                # A row number. As an IRI it would merge all that have it, in any file.
+                data = {"identifier" if key == "id" else key: data[key] for key in data}
             return {
                 key: self._value(key, value, depth + 1, in_context)
                 for key, value in data.items()

@@ -1,5 +1,6 @@
 """Parses the JSON of JSON-LD, with the damage that templates usually do to it."""
 
+import html
 import json
 import re
 from typing import Any
@@ -33,6 +34,9 @@ def parse(text: str) -> list[Any]:
 
 
 def _mended(text: str) -> str:
+    if '"' not in text:
+        # A template escaped the whole block.
+        text = html.unescape(text)
     # Line ends stay, so that a remaining error has the right line number.
     text = _NOISE.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     text = _TRAILING_COMMA.sub(lambda found: found[1] or "", text)

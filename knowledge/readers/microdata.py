@@ -1,5 +1,6 @@
 """Reads microdata, following the W3C's "Microdata to RDF"."""
 
+import re
 from collections import deque
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
@@ -8,6 +9,7 @@ from urllib.parse import urldefrag
 from bs4 import Tag
 from bs4.element import PageElement
 
+from knowledge import hierarchy
 from knowledge.readers import dom, iris
 from knowledge.readers.collector import Text, Value
 from knowledge.readers.literals import numeric
@@ -67,16 +69,9 @@ class _Reader:
 
     def _read_item(self, item: Tag, vocabulary: str) -> None:
         subject = self.subjects[id(item)]
-        types = []
-        for written in dom.attribute(item, "itemtype").split():
-            if iris.is_absolute(type_iri := iris.tidy(written)):
-                types.append(type_iri)
-                self.out.add(subject, RDF_TYPE, type_iri)
-            else:
-                self.out.warn(
-                    f"{iris.MALFORMED_TYPE} “{written[:200]}” is not a full URL, and was left out. "
-                    f"Write it like {SCHEMA}Person."
-                )
+        types = list(filter(None, map(self._type, dom.attribute(item, "itemtype").split())))
+        for type_iri in types:
+            self.out.add(subject, RDF_TYPE, type_iri)
         self.page.items[id(item)] = subject, types
         if types:
             vocabulary = iris.vocabulary_of(types[0])
@@ -89,6 +84,18 @@ class _Reader:
             if isinstance(value, str):
                 for predicate in self._predicates(tag, "itemprop-reverse", vocabulary):
                     self.out.add(value, predicate, subject)
+
+    def _type(self, written: str) -> str:
+        name = written.removeprefix("schema:")
+        type_iri = iris.tidy(name)
+        if iris.is_absolute(type_iri):
+            return type_iri.rstrip("/") if type_iri.startswith(SCHEMA) else type_iri
+        meant = SCHEMA + name if hierarchy.is_known_type(SCHEMA + name) else ""
+        self.out.warn(
+            f"{iris.MALFORMED_TYPE} “{written[:200]}” is not a full URL, and was "
+            f"{'guessed' if meant else 'left out'}. Write it like {meant or SCHEMA + 'Person'}."
+        )
+        return meant
 
     def _properties(self, item: Tag) -> list[Tag]:
         found = {id(tag): tag for tag in _properties_among(item.contents)}
@@ -109,7 +116,7 @@ class _Reader:
         if attribute not in tag.attrs:
             return []
         prefix = vocabulary or urldefrag(self.page.base).url + "#"
-        names = dom.attribute(tag, attribute).split()
+        names = (re.sub("^schema:", SCHEMA, name) for name in dom.attribute(tag, attribute).split())
         return [name if iris.is_absolute(name) else prefix + name for name in names]
 
     def _value(self, tag: Tag, vocabulary: str) -> Value:
@@ -118,7 +125,7 @@ class _Reader:
         if "content" not in tag.attrs:
             if tag.name in _LINK_ATTRIBUTES and _LINK_ATTRIBUTES[tag.name] in tag.attrs:
                 return self.page.link(tag, _LINK_ATTRIBUTES[tag.name])
-            if tag.name in ("data", "meter") and "value" in tag.attrs:
+            if tag.name in ("data", "meter", "input") and "value" in tag.attrs:
                 value = dom.attribute(tag, "value")
                 return Text(value, numeric(value))
         return self.page.literal(tag)

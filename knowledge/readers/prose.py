@@ -52,18 +52,22 @@ class _Reader:
             found = [paragraph for paragraph in found if _belongs_beside_main(paragraph)]
         sections = documents.split(found)
         if self.is_marked_up:
-            sections = [section for section in sections if _is_prose(section)]
+            sections = [
+                section for section in sections if _is_prose(cast(list[Paragraph], section.blocks))
+            ]
         title = documents.one_line(title) or documents.title_of(found, self._declared_title())
         language = next((self.page.language(tag) for tag in self.page.elements), "")
         return documents.add_sections(self.out, title, sections, language)
 
     def _read_within(self, item: Tag) -> None:
         """Keeps the text with its item, so that a policy that hides the item hides it too."""
-        if self.page.layout.size(item) < ITEM_PROSE_WORDS * 2:
+        is_whole_page = item.name in ("html", "body")
+        if not is_whole_page and self.page.layout.size(item) < ITEM_PROSE_WORDS * 2:
             return
         found = self._paragraphs(item)
         lengths = (paragraph.plain_words for paragraph in found if not paragraph.has_markup)
-        if sum(words for words in lengths if words >= PROSE_WORDS) >= ITEM_PROSE_WORDS:
+        is_long = sum(words for words in lengths if words >= PROSE_WORDS) >= ITEM_PROSE_WORDS
+        if is_long or (is_whole_page and _is_prose(found)):
             text = "\n".join(paragraph.text for paragraph in found if paragraph.unmarked_words)
             subject, _ = self.page.items[id(item)]
             self.out.add(subject, SCHEMA + "text", Text(text, language=self.page.language(item)))
@@ -103,8 +107,7 @@ def _belongs_beside_main(paragraph: Paragraph) -> bool:
     return paragraph.in_main or paragraph.level == 1 or paragraph.plain_words >= PROSE_WORDS
 
 
-def _is_prose(section: documents.Section) -> bool:
-    found = cast(list[Paragraph], section.blocks)
+def _is_prose(found: list[Paragraph]) -> bool:
     words = sum(paragraph.plain_words for paragraph in found if not paragraph.has_markup)
     return words >= PROSE_WORDS or any(
         paragraph.plain_words >= SHORT_SENTENCE_WORDS and _SENTENCE_END.search(paragraph.text)

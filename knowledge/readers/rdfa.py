@@ -57,7 +57,8 @@ def _read_element(page: Page, tag: Tag, scope: _Scope) -> _Scope:
     if about:
         inner = about
     elif is_typed:
-        inner = target or page.out.blank()
+        # An element that is a microdata item too is still one entity.
+        inner = target or page.items.get(id(tag), [""])[0] or page.out.blank()
         subject, value = (inner, "") if is_literal else (subject, inner)
     elif "resource" in tag.attrs and "property" not in tag.attrs:
         inner = target

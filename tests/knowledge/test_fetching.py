@@ -52,10 +52,18 @@ def test_the_guard_judges_each_connection_of_a_redirect_anew(site):
     assert site.requests == ["/"]
 
 
-def test_a_guarded_fetch_connects_by_address(site):
-    url = addresses.parse(site.serve("/", "hello").replace("127.0.0.1", "localhost"))
-    download = http.get(url, lambda address: True)
-    assert (download.content, download.url) == (b"hello", url)
+@pytest.mark.parametrize("guard", [None, lambda address: True])
+def test_a_certificate_is_checked_against_the_name(site, guard, tmp_path, monkeypatch):
+    site.encrypt(tmp_path / "site.pem")
+    by_address = addresses.parse(site.serve("/", "hello").replace("http:", "https:"))
+    by_name = by_address._replace(host="localhost")
+    with pytest.raises(ValidationError, match="certificate"):
+        http.get(by_name, guard)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "site.pem"))
+    download = http.get(by_name, guard)
+    assert (download.content, download.url) == (b"hello", by_name)
+    with pytest.raises(ValidationError, match="certificate"):
+        http.get(by_address, guard)
 
 
 def test_redirects_end_and_stay_on_the_web(site):

@@ -1,9 +1,15 @@
 """A web site on loopback for the product to fetch from."""
 
+import ssl
 import threading
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 
 class Site(ThreadingHTTPServer):
@@ -11,6 +17,7 @@ class Site(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answers = {}
         self.requests = []
+        self.tls = None
 
     def url(self, path):
         return f"http://127.0.0.1:{self.server_port}{path}"
@@ -24,6 +31,28 @@ class Site(ThreadingHTTPServer):
         """`content` may be a function, which is called for each request. Gives the URL."""
         self.answers[path] = status, {"Content-Type": media_type, **headers}, content
         return self.url(path)
+
+    def encrypt(self, file):
+        """Speaks HTTPS as localhost from now on, with a certificate that it writes to `file`."""
+        key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+        name, day = x509.Name.from_rfc4514_string("CN=localhost"), timedelta(days=1)
+        certificate = (
+            x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+            .add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False)
+            .sign(key, hashes.SHA256())
+        )
+        pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
+        private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
+        file.write_bytes(certificate.public_bytes(pem) + private)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(file)
+        self.tls = context
+
+    def finish_request(self, request, address):
+        if self.tls is None:
+            return super().finish_request(request, address)
+        with suppress(OSError), self.tls.wrap_socket(request, server_side=True) as secured:
+            return super().finish_request(secured, address)
 
     def redirect(self, path, location):
         return self.serve(path, status=302, Location=location)

@@ -57,6 +57,8 @@ def test_unmarked_text_stays_with_its_item_unless_that_is_just_the_page():
     assert entities(patent) == {
         "urn:x:a": {"type": ["<Article>"], "text": ["\n".join([SENTENCE] * 4)]}
     }
+    short = '<html itemscope itemtype="https://schema.org/Article"><p>Ring the bell twice.'
+    assert entities(short)["_1"]["text"] == ["Ring the bell twice."]
     theme = f'<body itemscope itemtype="https://schema.org/WebPage"><h1>Hours</h1><p>{SENTENCE}'
     assert texts(theme) == {"Hours": SENTENCE}
 

@@ -27,6 +27,7 @@ def value_of(value, name="description"):
         f"//<![CDATA[\n{ADA}\n//]]>",
         f"/*<![CDATA[*/{ADA}/*]]>*/",
         f"{ADA};",
+        ADA.replace('"', "&quot;"),
         f"{ADA},\n{ADA}",
         f"[{ADA}, null,]",
         ADA.replace('"Ada"', '"Ada\n", // who\n'),
@@ -81,6 +82,7 @@ def test_json_ld_values():
     assert value_of("http://schema.org/InStock", "availability") == ["<InStock>"]
     assert value_of("/logo.png", "logo") == ["<file:///logo.png>"]
     assert value_of("https://a.example/", "name") == ["https://a.example/"]
+    assert entities('{"id": 12}', "a.jsonld") == {"_1": {"identifier": ["12"]}}
     assert entities('{"price": 19.90}', "a.jsonld")["_1"]["price"] == ["19.90"]
 
 
@@ -92,6 +94,11 @@ def test_no_context_is_fetched(site):
     assert {triple.object for triple in extraction.triples if not triple.is_link} == {"Ada", "Bo"}
     assert "is not fetched" in extraction.warnings[0]
     assert site.requests == []
+
+
+def test_an_element_in_two_syntaxes_is_one_entity():
+    markup = '<p itemscope itemtype="https://schema.org/Person" typeof="schema:Person">'
+    assert entities(markup + '<b property="schema:name">Ada') == {"_1": EXPECTED["urn:x:ada"]}
 
 
 def test_rdfa_lite():

@@ -17,6 +17,7 @@ def thing(body, attributes=""):
         ('<meta itemprop="p" content=" a  b ">', "a b"),
         ('<span itemprop="p" content="19.90">$19.90</span>', "19.90"),
         ('<a itemprop="p" content="given" href="/x">x</a>', "given"),
+        ('<input itemprop="p" value="5">', "5"),
         ('<a itemprop="p">no address</a>', "no address"),
         ('<a itemprop="p" href=" a b.html ">x</a>', "<file:///a%20b.html>"),
         ('<img itemprop="p" src="//cdn.example/a.png">', "<https://cdn.example/a.png>"),
@@ -130,6 +131,17 @@ def test_anonymous_iris_survive_edits_and_differ_between_files_and_namesakes():
 def test_a_malformed_type_is_named():
     extraction = read(thing('<p itemprop="author" itemscope itemtype="https.org/Person">'))
     assert "https.org/Person" in extraction.warnings[0]
+
+
+@pytest.mark.parametrize("written", ["Person", "schema:Person", "http://www.schema.org/Person/"])
+def test_a_type_whose_meaning_is_plain_is_understood(written):
+    markup = f'<p itemscope itemtype="{written}"><b itemprop="name schema:name">Ada'
+    assert entities(markup) == {"_1": {"type": ["<Person>"], "name": ["Ada"]}}
+
+
+def test_xhtml_elements_close_themselves():
+    markup = '<?xml version="1.0"?><script src="a.js"/>' + thing('<b itemprop="a">1<br />2</b>')
+    assert entities(markup)["_1"]["a"] == ["1\n2"]
 
 
 def test_the_selector_limits_items_scripts_and_prose():
