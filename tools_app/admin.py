@@ -12,8 +12,9 @@ from django.utils.html import format_html
 from django.utils.http import content_disposition_header
 
 from tools_app import config_file, health
+from tools_app.base import BUILT_IN_NAMES
 from tools_app.listing import refresh_listing
-from tools_app.models import BUILT_IN_NAMES, ToolFunction
+from tools_app.models import ToolFunction
 from tools_app.toolbox import Toolbox
 
 Rows = QuerySet[ToolFunction]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from django.core.exceptions import ImproperlyConfigured, PermissionDenied, ValidationError
 
 from tools_app import arguments, tokens
-from tools_app.base import Tool, ToolContext, ToolResult
+from tools_app.base import BUILT_IN_NAMES, Tool, ToolContext, ToolResult
 from tracing.spans import content, fail, span
 
 logger = logging.getLogger(__name__)
@@ -44,5 +44,7 @@ async def _attempt(tool: Tool, arguments_json: str, context: ToolContext) -> Too
         message = str(error)
     except Exception as error:
         logger.exception("The tool %s failed", tool.name)
-        message = f"{tool.name} failed with {type(error).__name__}: {error}"
+        # Our own code handles knowledge that the asker may not see, and its errors may quote it.
+        detail = "The server's log has the details." if tool.name in BUILT_IN_NAMES else error
+        message = f"{tool.name} failed with {type(error).__name__}: {detail}"
     return ToolResult(message, is_error=True)

@@ -8,17 +8,11 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 
 from knowledge.filesync import FileBacked
-from tools_app.base import Tool
+from tools_app.base import BUILT_IN_NAMES, Tool
 from tools_app.service_tokens import check_secret
 
 # What OpenAI-compatible servers accept as a function's name.
 NAME_LENGTH = 64
-# The agent loop defines the last four.
-BUILT_IN_NAMES = (
-    *("search_content", "get_resource", "get_ontology", "get_subjects", "query_by_pattern"),
-    *("query_graph", "list_sub_agents", "run_sub_agent", "list_handoffs", "run_handoff"),
-)
-
 valid_name = RegexValidator(r"\A[A-Za-z0-9_-]+\Z", "Use only letters, digits, _ and -.")
 valid_address = RegexValidator(
     r"\A(\[[0-9A-Fa-f:.]+\]|[\w.-]+):\d{1,5}\Z", "Write host:port, such as 127.0.0.1:50051."

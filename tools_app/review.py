@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from tools_app.base import BUILT_IN_NAMES
 from tools_app.config_file import nearest
 from tools_app.knowledge_tools.catalog import KNOWLEDGE_TOOLS
-from tools_app.models import BUILT_IN_NAMES, ToolFunction
+from tools_app.models import ToolFunction
 
 
 def doubts() -> Iterator[str]:

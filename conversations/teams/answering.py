@@ -85,8 +85,6 @@ async def _run(request: TurnRequest, message: Incoming) -> str:
             case Done():
                 parts = event.answer, footnotes(event, settings.PUBLIC_URL)
                 reply = "".join(tokens.cut(part, PART_TOKENS) for part in parts)
-            case Failed() if message.private:
-                reply = event.message
             case Failed():
-                reply = "I could not answer that. An administrator can see why on the usage page."
+                reply = event.message
     return reply

@@ -11,10 +11,12 @@ from typing import Any
 import grpc
 from dotenv import load_dotenv
 
-from tools_app.interceptor import RequireToken
+# grpc looks for hash.proto on the module path. In a clone, tools_app is two folders up.
+HERE = Path(__file__).resolve().parent
+sys.path += [str(HERE), str(HERE.parent.parent)]
 
-# grpc compiles the file when it is asked for, and looks for it on the module path.
-sys.path.insert(0, str(Path(__file__).parent))
+from tools_app.interceptor import RequireToken  # noqa: E402
+
 messages, services = grpc.protos_and_services("hash.proto")
 
 

@@ -52,8 +52,9 @@ class HashServer:
 def hash_server():
     env = {"COPILOT_LD_SERVICE_SECRET": SECRET}
     command = [sys.executable, EXAMPLE / "hash_server.py", "127.0.0.1:0"]
-    inherited = {**os.environ, "PYTHONPATH": str(EXAMPLE.parents[1])}
-    with subprocess.Popen(command, env=inherited | env, stdout=subprocess.PIPE, text=True) as child:
+    with subprocess.Popen(
+        command, env=os.environ | env, stdout=subprocess.PIPE, text=True
+    ) as child:
         try:
             yield HashServer(child.stdout.readline().split()[-1], env)
         finally:
@@ -96,7 +97,7 @@ def self_signed():
 
 
 @contextmanager
-def ticket_server(port=0, token=""):
+def ticket_server(port=0, token="", pem=None):
     """An MCP server with the tools create, close.all (which fails) and wait. Gives its URL."""
     import uvicorn
     from mcp.server.mcpserver import MCPServer
@@ -127,13 +128,14 @@ def ticket_server(port=0, token=""):
         refused = token and scope["type"] == "http" and sent != f"Bearer {token}".encode()
         await (Response(status_code=401) if refused else app)(scope, receive, send)
 
-    server = uvicorn.Server(uvicorn.Config(guarded, log_config=None, timeout_graceful_shutdown=1))
+    config = uvicorn.Config(guarded, log_config=None, timeout_graceful_shutdown=1, ssl_certfile=pem)
+    server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", port)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
             wait_until(lambda: server.started, "the MCP server")
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+            yield f"http{'s' if pem else ''}://127.0.0.1:{listener.getsockname()[1]}/mcp"
         finally:
             server.should_exit = True
             thread.join()

@@ -5,7 +5,8 @@ from django.core.exceptions import ValidationError
 
 from agents_app.definitions import TEAM_TOOLS
 from tests.support.tool_servers import EXAMPLE, SECRET, load, tools
-from tools_app.models import BUILT_IN_NAMES, ToolFunction
+from tools_app.base import BUILT_IN_NAMES
+from tools_app.models import ToolFunction
 from tools_app.toolbox import known_names
 
 PROTO = (EXAMPLE / "hash.proto").read_text()

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.server import free_port
-from tests.support.tool_servers import load, ticket_server, tools, use
+from tests.support.tool_servers import load, self_signed, ticket_server, tools, use
 from tools_app import health
 from tools_app.models import ToolFunction
 from tools_app.toolbox import known_names, unknown_names
@@ -72,3 +72,14 @@ def test_the_token_comes_from_the_environment(home, monkeypatch):
         monkeypatch.setenv("COPILOT_LD_MCP_TOKEN_HELP_DESK", "open-sesame")
         assert load() == ""
         assert not use("help-desk_create", {"title": "Leak"}).is_error
+
+
+def test_https_trusts_only_the_configured_certificate(home):
+    key, certificate = self_signed()
+    home.write("ca.pem", certificate)
+    with ticket_server(pem=home.write("server.pem", key + certificate)) as url:
+        home.write("config/tools.yml", f"tickets:\n  mcp: {url}\n")
+        assert "certificate" in load().lower()
+        home.write("config/tools.yml", f"tickets:\n  mcp: {url}\n  ca_certificate: ca.pem")
+        assert load() == ""
+        assert not use("tickets_create", {"title": "Leak"}).is_error
