@@ -9,7 +9,7 @@ from agents_app.sentences import sentence_spans
 MARKER = re.compile(r" ?\[\d+(?:, ?\d+)*\](?!\()")
 FENCE = re.compile(r"\s*(```|~~~)")
 HEADING = re.compile(r"\s*(#{1,6} |\*\*[^*]+\*\*:?\s*$)")
-TABLE_RULE = re.compile(r"\s*\|?\s*:?-{2,}[-:|\s]*\|[-:|\s]*$")
+TABLE_RULE = re.compile(r"(?=.*\|)(?=.*--)[-:|\s]++$")
 BULLET = re.compile(r"[\s>]*(?:[-*+]|\d{1,3}[.)])\s+|[\s>]*")
 LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 # "**Key Features:** ..." is the writer's own caption, capitals and all.

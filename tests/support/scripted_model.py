@@ -1,6 +1,6 @@
 """An OpenAI-compatible server on loopback that replies from a script.
 
-    def test_something(home, model):  # import `model` from here
+    def test_something(home, model):
         model.script(call("search_content", input="tea"), say("Tea is hot [1]."))
         ...
         assert "tea" in model.requests[1].text

@@ -1,3 +1,0 @@
-from tests.support.scripted_model import model
-
-__all__ = ["model"]
