@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 
 from knowledge import readers
+from knowledge.ingest import is_clutter
 from knowledge.intake import paths, sources
 from knowledge.intake.outcome import Outcome
 
@@ -81,6 +82,6 @@ def _files(start: Path, unreadable: list[OSError]) -> Iterator[Path]:
         folders[:] = [
             name
             for name in sorted(folders)
-            if not paths.is_hidden(name) and Path(folder, name).resolve() not in ours
+            if not is_clutter(name) and Path(folder, name).resolve() not in ours
         ]
-        yield from (Path(folder, name) for name in sorted(files) if not paths.is_hidden(name))
+        yield from (Path(folder, name) for name in sorted(files) if not is_clutter(name))

@@ -5,6 +5,8 @@ import unicodedata
 
 from django.core.exceptions import ValidationError
 
+from knowledge.ingest import is_clutter
+
 MAX_NAME_BYTES = 255
 MAX_PATH_BYTES = 900
 
@@ -27,8 +29,8 @@ def clean(written: str) -> str:
         problem = "leads out of the knowledge folder"
     elif not names or path.endswith("/"):
         problem = "has no file name"
-    elif any(map(is_hidden, names)):
-        problem = "is hidden by its first character, so it would never be read"
+    elif any(map(is_clutter, names)):
+        problem = "names a hidden or temporary file, which is never read"
     elif len(path.encode()) > MAX_PATH_BYTES or any(
         len(name.encode()) > MAX_NAME_BYTES for name in names
     ):
@@ -41,7 +43,3 @@ def clean(written: str) -> str:
 def join(folder: str, name: str) -> str:
     """For a new file. One spelling of accents, since macOS hands over another than people type."""
     return clean(unicodedata.normalize("NFC", f"{folder}/{name}" if folder else name))
-
-
-def is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$"))

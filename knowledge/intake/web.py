@@ -10,6 +10,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from urllib3.util import Url
 
 from knowledge import readers, visibility
+from knowledge.ingest import is_clutter
 from knowledge.intake import addresses, paths, sources, storage
 from knowledge.intake.crawler import Crawler, Skipped, is_sitemap
 from knowledge.intake.http import Download
@@ -137,4 +138,4 @@ def _free_path(folder: str, url: Url, extension: str) -> str:
 def _safe(segment: str) -> str:
     name = re.sub(r"[^\w.-]+", "_", unquote(segment)).strip(".")
     name = name.encode()[:80].decode(errors="ignore")
-    return f"{name}_" if not name or paths.is_hidden(name) else name
+    return f"{name}_" if not name or is_clutter(name) else name

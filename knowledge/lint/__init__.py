@@ -23,7 +23,7 @@ def lint_files() -> list[Problem]:
     for path in ingest.list_files():
         shown = path.encode(errors="replace").decode()
         try:
-            content = ingest._load(path)
+            content = ingest.load(path)
             found = readers.read(path, content, selector=selector, base=base_of.get(path, ""))
         except ValidationError as error:
             problems.append(Problem(shown, "unread", error.messages[0]))

@@ -9,7 +9,6 @@ from urllib.parse import urldefrag
 from bs4 import Tag
 from bs4.element import PageElement
 
-from knowledge import hierarchy
 from knowledge.readers import dom, iris
 from knowledge.readers.collector import Text, Value
 from knowledge.readers.literals import numeric
@@ -33,6 +32,10 @@ def _is_item(tag: Tag) -> bool:
 
 def _is_property(tag: Tag) -> bool:
     return "itemprop" in tag.attrs or "itemprop-reverse" in tag.attrs
+
+
+def _expanded(term: str) -> str:
+    return re.sub("^schema:", SCHEMA, term)
 
 
 class _Reader:
@@ -86,16 +89,14 @@ class _Reader:
                     self.out.add(value, predicate, subject)
 
     def _type(self, written: str) -> str:
-        name = written.removeprefix("schema:")
-        type_iri = iris.tidy(name)
+        type_iri = iris.tidy(_expanded(written))
         if iris.is_absolute(type_iri):
             return type_iri.rstrip("/") if type_iri.startswith(SCHEMA) else type_iri
-        meant = SCHEMA + name if hierarchy.is_known_type(SCHEMA + name) else ""
         self.out.warn(
-            f"{iris.MALFORMED_TYPE} “{written[:200]}” is not a full URL, and was "
-            f"{'guessed' if meant else 'left out'}. Write it like {meant or SCHEMA + 'Person'}."
+            f"{iris.MALFORMED_TYPE} “{written[:200]}” is not a full URL, and was left out. "
+            f"Write it like {SCHEMA}Person."
         )
-        return meant
+        return ""
 
     def _properties(self, item: Tag) -> list[Tag]:
         found = {id(tag): tag for tag in _properties_among(item.contents)}
@@ -116,7 +117,7 @@ class _Reader:
         if attribute not in tag.attrs:
             return []
         prefix = vocabulary or urldefrag(self.page.base).url + "#"
-        names = (re.sub("^schema:", SCHEMA, name) for name in dom.attribute(tag, attribute).split())
+        names = map(_expanded, dom.attribute(tag, attribute).split())
         return [name if iris.is_absolute(name) else prefix + name for name in names]
 
     def _value(self, tag: Tag, vocabulary: str) -> Value:

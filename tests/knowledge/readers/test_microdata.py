@@ -133,7 +133,7 @@ def test_a_malformed_type_is_named():
     assert "https.org/Person" in extraction.warnings[0]
 
 
-@pytest.mark.parametrize("written", ["Person", "schema:Person", "http://www.schema.org/Person/"])
+@pytest.mark.parametrize("written", ["schema:Person", "http://www.schema.org/Person/"])
 def test_a_type_whose_meaning_is_plain_is_understood(written):
     markup = f'<p itemscope itemtype="{written}"><b itemprop="name schema:name">Ada'
     assert entities(markup) == {"_1": {"type": ["<Person>"], "name": ["Ada"]}}
