@@ -24,6 +24,8 @@ logger = logging.getLogger(__name__)
 Work = Callable[[Turn], Coroutine[Any, Any, None]]
 
 TOPIC_SIZE = 5
+# How far back an answer's names and numbers are looked for.
+RECENT_EXCHANGES = 10
 REMEMBERED_RESULT_TOKENS = 1000
 UNFORESEEN = "Something went wrong while answering. The server's log has the details."
 NOT_SAVED = "The answer could not be saved. Check that the database is running and has free space."
@@ -129,7 +131,7 @@ def _known(turn: Turn) -> str:
     """What an answer may repeat without a source. Other answers do not count, being a model's."""
     parts = [turn.question.text, turn.agent.prompt, *turn.scope.agents, *turn.notices]
     parts += [message.content for message in turn.client_history if message.role != "assistant"]
-    for exchange in turn.slot.history:
+    for exchange in turn.slot.history[-RECENT_EXCHANGES:]:
         steps = exchange.answer.steps if exchange.answer else ()
         parts += [exchange.question, *(step.content for step in steps if step.role == "tool")]
     for _, result in turn.results:

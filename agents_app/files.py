@@ -9,6 +9,7 @@ import yaml
 from django.core.exceptions import ValidationError
 
 from agents_app.models import validate_name
+from knowledge.yamlfile import parse_yaml
 
 SUFFIX = ".agent.md"
 FIELDS = ("name", "description", "model", "retrieve", "infer", "tools", "handoffs")
@@ -60,41 +61,26 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
             "`---` line."
         )
     try:
-        # Every value stays text, so that `model: 4.10` and `label: no` mean what they say.
-        header = yaml.load(f"{parts[1]}\n{parts[2]}", _TextLoader) or {}
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise ValidationError(
-            f"Line {line} is not valid YAML: {error.problem}. Indent with spaces, and put quotes "
-            "around a value that holds a colon."
-        ) from error
-    except yaml.YAMLError as error:
-        raise ValidationError(f"The front matter is not valid YAML: {error}") from error
+        # The blank lines keep the numbers in an error true to the file.
+        header = parse_yaml(f"{parts[1]}\n{parts[2]}", "The front matter") or {}
+    except ValidationError as error:
+        usual_fixes = "Give each field once, indent with spaces, and quote text that holds a colon."
+        raise ValidationError(f"{error.message} {usual_fixes}") from error
     if not isinstance(header, dict):
         raise ValidationError("The front matter must be `field: value` lines.")
     return header, parts[3].strip()
 
 
-class _TextLoader(yaml.BaseLoader):
-    def construct_scalar(self, node: Any) -> Any:
-        is_null = node.style is None and node.value in ("~", "null", "Null", "NULL")
-        return "" if is_null else super().construct_scalar(node)
-
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        keys = [key.value for key, _ in node.value]
-        if twice := [key for key in keys if keys.count(key) > 1]:
-            raise ValidationError(f"{twice[0]}: it is given twice. Keep one.")
-        return super().construct_mapping(node, deep)
-
-
 def _only(fields: dict[str, Any], known: tuple[str, ...], where: str = "") -> None:
     for key in fields:
         if key not in known:
-            raise ValidationError(f"{where}{key}: there is no such field. {nearest(key, known)}")
+            raise ValidationError(
+                f"{where}{key}: there is no such field. {nearest(str(key), known)}"
+            )
 
 
 def _text(fields: dict[str, Any], key: str, where: str = "", longest: int = 100_000) -> str:
-    value = fields.get(key, "")
+    value = "" if fields.get(key) is None else fields[key]
     if not isinstance(value, str):
         raise ValidationError(f"{where}{key}: it must be text. Put quotes around it.")
     if len(value) > longest:
@@ -110,7 +96,7 @@ def _flag(fields: dict[str, Any], key: str) -> bool:
 
 
 def _tools(value: Any) -> list[str]:
-    items = value if isinstance(value, list) else [value or ""]
+    items = [item or "" for item in (value if isinstance(value, list) else [value])]
     if not all(isinstance(item, str) for item in items):
         raise ValidationError("tools: it must be a list of names, such as [search_content].")
     return list(dict.fromkeys(name for item in items for name in item.replace(",", " ").split()))

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -60,12 +61,6 @@ class Agent(FileBacked):
         with transaction.atomic():
             return super().merge(from_file)
 
-    def as_definition(self) -> AgentDefinition:
-        fields = self.definition()
-        fields["tools"] = tuple(self.tools)
-        fields["handoffs"] = tuple(HandoffDefinition(**item) for item in fields["handoffs"])
-        return AgentDefinition(name=self.name, **fields)
-
 
 class Handoff(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE)
@@ -83,5 +78,16 @@ class Handoff(models.Model):
 
 
 def active_agents() -> dict[str, AgentDefinition]:
-    rows = Agent.objects.filter(active=True).prefetch_related("handoff_set")
-    return {row.name: row.as_definition() for row in rows}
+    """Every turn reads these, so it is one query and builds no model instances."""
+    own = ("name", "prompt", "description", "infer", "retrieve", "model")
+    linked = ("handoff__label", "handoff__target", "handoff__prompt")
+    rows = Agent.objects.filter(active=True).order_by("name", "handoff__pk")
+    agents: dict[str, AgentDefinition] = {}
+    for row in rows.values(*own, "tools", *linked):
+        fields = dict[str, Any](row)
+        bare = AgentDefinition(**{key: fields[key] for key in own}, tools=tuple(fields["tools"]))
+        agent = agents.setdefault(bare.name, bare)
+        if fields["handoff__label"] is not None:
+            handoff = HandoffDefinition(*(fields[key] for key in linked))
+            agents[agent.name] = replace(agent, handoffs=(*agent.handoffs, handoff))
+    return agents

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-from django.core.exceptions import ImproperlyConfigured
+from django.core.exceptions import ImproperlyConfigured, ValidationError
 from django.utils.module_loading import import_string
 
 from agents_app.files import nearest
+from knowledge.yamlfile import read_yaml
 
 SHORT_NAMES = {
     "resource_manager": {"default": "conversations.copilot.resources.ResourceManager"},
@@ -58,16 +58,10 @@ class Origin:
         path = (self.folder / Path(name).expanduser()).resolve()
         if path in self.files:
             raise self.error(f"plugins: {path} would contain itself. Remove one of the plugins.")
-        origin = Origin((*self.files, path))
         try:
-            return yaml.safe_load(path.read_bytes()), origin
-        except OSError as error:
-            raise origin.error(f"{error.strerror}. Check the path.") from error
-        except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise origin.error(f"line {line} is not valid YAML: {error.problem}.") from error
-        except (yaml.YAMLError, ValueError) as error:
-            raise origin.error(f"it is not YAML in UTF-8: {error}") from error
+            return read_yaml(path, str(path), typed=True), Origin((*self.files, path))
+        except ValidationError as error:
+            raise ImproperlyConfigured(error.message) from error
 
 
 @dataclass

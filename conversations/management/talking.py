@@ -30,7 +30,8 @@ class TalkingCommand(BaseCommand):
         self._connect(copilot.user_interface)
         user = None if options["user"] is None else user_named(options["user"])
         # A chat would otherwise find these mistakes only once a message had been typed.
-        if (agent := (options["agent"] or AUTO).strip().lower()) != AUTO:
+        usual = AUTO if options["conversation"] else getattr(copilot.interactor, "agent", AUTO)
+        if (agent := (options["agent"] or usual).strip().lower()) != AUTO:
             agent_named(agent, active_agents())
         if options["conversation"]:
             Conversation.objects.owned(user.pk if user else None, options["conversation"])

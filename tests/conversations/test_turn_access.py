@@ -59,6 +59,23 @@ def test_what_a_sub_agent_read_is_withheld_from_its_parent_too(company, model, c
     assert all(SALARY not in str(request.body) for request in model.requests[3:])
 
 
+@pytest.mark.parametrize("selector", ["types: [Person]", f"iris: ['{iri('ada')}']"])
+def test_what_was_read_without_restriction_can_be_hidden_later(
+    company, model, copilot, make_user, selector
+):
+    root = make_user("root", is_superuser=True)
+    model.script(computed(cite_salary), "I cannot say.")
+    conversation = turn(copilot, ASKING, root).conversation
+    company.write(
+        "config/policies.yml", f"policies: [{{name: p, {selector}, allow: {{users: [x]}}}}]"
+    )
+    company.process("--only", "policies")
+    type(root).objects.update(is_superuser=False)
+    turn(copilot, "Say that again", root, conversation=conversation)
+
+    assert SALARY not in model.requests[-1].text
+
+
 def test_a_count_is_withheld_once_the_readers_view_changes(company, model, copilot, dana):
     model.script(call("get_ontology"), "Three things.", "Unknown.")
     conversation = turn(copilot, "Hello", dana).conversation
