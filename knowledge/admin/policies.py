@@ -1,0 +1,117 @@
+"""Editing policies. What they cover is shown to superusers only, since that reveals it."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
+
+from knowledge.admin import policy_pages
+from knowledge.models import Policy, PolicyDefault
+from knowledge.policies.file import NO_SELECTOR
+from knowledge.policies.review import warnings_about
+from knowledge.visibility import allowed_in_words
+
+
+class Lines(forms.CharField):
+    """A list, typed one entry per line."""
+
+    def __init__(self, label: str, help_text: str) -> None:
+        widget = forms.Textarea({"rows": 3, "class": "vLargeTextField"})
+        super().__init__(label=label, help_text=help_text, required=False, widget=widget)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        lines = [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+        for line in lines:
+            # Taken as one entry, it would match nothing and so protect nothing.
+            if ", " in line and "{" not in line:
+                raise ValidationError(f"“{line}” looks like several entries. Put one on each line.")
+        return lines
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return list(initial or ()) != (data or "").splitlines()
+
+
+class PolicyForm(forms.ModelForm[Policy]):
+    sources = Lines("Sources", "Files or folders, one per line, such as hr/**")
+    types = Lines("Types", "Whole entities of these types or their subtypes, such as schema:Patent")
+    iris = Lines("IRI prefixes", "Whole entities whose IRI starts so")
+    groups = Lines("Groups", "One per line. A name takes effect once such a group exists.")
+    users = Lines("Users", "Usernames, one per line. Superusers see everything anyway.")
+
+    class Meta:
+        model = Policy
+        fields = ["name", "sources", "types", "iris", "groups", "users"]
+
+    def clean(self) -> dict[str, Any]:
+        if not self.errors and not any(map(self.cleaned_data.get, ("sources", "types", "iris"))):
+            raise ValidationError(f"As it stands, {NO_SELECTOR}.")
+        return self.cleaned_data
+
+
+@admin.register(Policy)
+class PolicyAdmin(admin.ModelAdmin[Policy]):
+    form = PolicyForm
+    fieldsets = [
+        (None, {"fields": ["name"]}),
+        ("Covers whatever any of these matches", {"fields": ["sources", "types", "iris"]}),
+        ("Allows", {"fields": ["groups", "users"]}),
+    ]
+    search_fields = ["name"]
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        columns = ["name", "covers", "allows", "origin"]
+        return [*columns, "coverage"] if request.user.is_superuser else columns
+
+    def get_urls(self) -> list[URLPattern]:
+        pages = {
+            "<int:pk>/coverage/": policy_pages.coverage,
+            "check/": policy_pages.check,
+            "export/": policy_pages.export,
+        }
+        return [
+            path(route, self.admin_site.admin_view(view), name=f"knowledge_policy_{view.__name__}")
+            for route, view in pages.items()
+        ] + super().get_urls()
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return super().changelist_view(request, {"default": PolicyDefault.current()})
+
+    def save_model(self, request: HttpRequest, obj: Policy, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        for warning in warnings_about(obj) if request.user.is_superuser else ():
+            messages.warning(request, warning)
+
+    def covers(self, policy: Policy) -> str:
+        return ", ".join([*policy.sources, *policy.types, *policy.iris])
+
+    def allows(self, policy: Policy) -> str:
+        return allowed_in_words(policy)
+
+    def origin(self, policy: Policy) -> str:
+        if policy.loaded is None:
+            return "Made here"
+        return "File, edited here" if policy.edited_in_admin else "File"
+
+    def coverage(self, policy: Policy) -> str:
+        url = reverse("admin:knowledge_policy_coverage", args=[policy.pk])
+        return format_html('<a href="{}">What it covers</a>', url)
+
+
+@admin.register(PolicyDefault)
+class PolicyDefaultAdmin(admin.ModelAdmin[PolicyDefault]):
+    def get_queryset(self, request: HttpRequest) -> Any:
+        PolicyDefault.objects.get_or_create(pk=1)
+        return super().get_queryset(request)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.contrib.auth.models import Group, User
+from django.db.models import Q
 
-from knowledge import sql
+from knowledge import terms
 from knowledge.access import Access
-from knowledge.models import Policy, PolicyDefault
+from knowledge.models import Policy, PolicyDefault, Statement
 from knowledge.policies.coverage import Coverage, Selectors
 from knowledge.policies.rules import admits
 from knowledge.view import Row, reading
@@ -23,7 +24,7 @@ class Covered:
 
 @dataclass(frozen=True)
 class Verdict:
-    predicate: str
+    label: str
     value: str
     source: str
     visible: bool
@@ -82,7 +83,9 @@ def explain(access: Access, iri: str) -> list[Verdict]:
                 reasons.append(f"No policy covers its file or its subject. {fallback}")
             source = whole.paths[row.source_id]
             verdicts.append(
-                Verdict(row.predicate, row.value or row.target, source, visible, reasons)
+                Verdict(
+                    terms.words(row.predicate), row.value or row.target, source, visible, reasons
+                )
             )
         return verdicts
 
@@ -96,5 +99,5 @@ def _grounds(coverage: Coverage, row: Row) -> str:
 
 
 def _any_iri_starts(prefix: str) -> bool:
-    query = "SELECT 1 FROM knowledge_statement WHERE %s IN (SUBSTR(subject, 1, %s), SUBSTR(target, 1, %s)) LIMIT 1"
-    return bool(sql.select(query, prefix, len(prefix), len(prefix)))
+    starts = Q(subject__startswith=prefix) | Q(target__startswith=prefix)
+    return Statement.objects.filter(starts).exists()

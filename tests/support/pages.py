@@ -17,7 +17,7 @@ def iri(identifier):
     return BASE + identifier
 
 
-def item(type_name, identifier=None, **properties):
+def item(type_name, identifier=None, /, **properties):
     """A property's value is text, a Link, another item, or a list of those."""
     itemid = f' itemid="{iri(identifier)}"' if identifier else ""
     body = "".join(

@@ -1,0 +1,36 @@
+"""Runs the product's commands on a home folder, the way a user does."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
+
+
+@dataclass
+class Run:
+    output: str
+    seconds: float
+    peak_mb: float
+
+
+def environment(home: Path) -> dict[str, str]:
+    return {**os.environ, "COPILOT_LD_HOME": str(home), "PYTHONPATH": str(ROOT)}
+
+
+def run(home: Path, command: list[str]) -> Run:
+    started = time.perf_counter()
+    child = subprocess.Popen(command, env=environment(home), stdout=subprocess.PIPE, text=True)
+    output = child.stdout.read()
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(command)} failed")
+    return Run(output, time.perf_counter() - started, usage.ru_maxrss / 1024)
+
+
+def manage(home: Path, *arguments: str) -> Run:
+    return run(home, [*MANAGE, *arguments])

@@ -1,0 +1,77 @@
+"""The superusers' pages for understanding and exporting policies."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.core.exceptions import ImproperlyConfigured, PermissionDenied, ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from knowledge.access import Access
+from knowledge.models import Policy
+from knowledge.policies import file, review
+from knowledge.search import search
+
+MOST_LISTED = 200
+
+
+class CheckForm(forms.Form):
+    user = forms.ModelChoiceField(
+        User.objects.filter(is_active=True).order_by("username"), to_field_name="username"
+    )
+    q = forms.CharField(label="Search, or IRI", required=False)
+
+
+def coverage(request: HttpRequest, pk: int) -> HttpResponse:
+    _superusers_only(request)
+    policy = get_object_or_404(Policy, pk=pk)
+    return _page(
+        request,
+        "coverage",
+        f"What “{policy}” covers",
+        covered=review.covered_by(policy),
+        warnings=list(review.warnings_about(policy)),
+        most=MOST_LISTED,
+    )
+
+
+def check(request: HttpRequest) -> HttpResponse:
+    """Searches as a chosen user, or explains what they see of one entity."""
+    _superusers_only(request)
+    form = CheckForm(request.GET or None)
+    found: dict[str, Any] = {}
+    if form.is_valid() and (text := form.cleaned_data["q"]):
+        access = Access.for_user(form.cleaned_data["user"])
+        found = {"username": access.username, "q": text, "verdicts": review.explain(access, text)}
+        try:
+            if not found["verdicts"]:
+                found["hits"] = search(access, text)
+                seen = {hit.iri for hit in found["hits"]}
+                found["others"] = [h for h in search(Access.operator(), text) if h.iri not in seen]
+        except ImproperlyConfigured as error:
+            messages.error(request, str(error))
+    return _page(request, "check", "Check a user’s access", form=form, **found)
+
+
+def export(request: HttpRequest) -> HttpResponse:
+    _superusers_only(request)
+    if request.method != "POST":
+        return _page(request, "export", "Export policies", text=file.policies_as_yaml())
+    try:
+        file.export_policies()
+        messages.success(request, f"The policies were written to {file.NAME}.")
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+    return redirect("admin:knowledge_policy_changelist")
+
+
+def _superusers_only(request: HttpRequest) -> None:
+    if not request.user.is_superuser:
+        raise PermissionDenied("Only superusers may use this page.")
+
+
+def _page(request: HttpRequest, name: str, title: str, **context: Any) -> HttpResponse:
+    context |= {**admin.site.each_context(request), "title": title}
+    return render(request, f"admin/knowledge/policy/{name}.html", context)

@@ -1,0 +1,3 @@
+from tests.support.company import company
+
+__all__ = ["company"]
