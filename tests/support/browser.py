@@ -27,6 +27,12 @@ FLAGS = [
 WIDE = {"width": 1280, "height": 800}
 NARROW = {"width": 375, "height": 720}
 PATIENCE_MS = 60_000
+RUN_AXE = """async (rules) => {
+    const { violations } = await axe.run({ resultTypes: ["violations"], ...rules });
+    return violations
+        .filter(({ impact }) => ["serious", "critical"].includes(impact))
+        .flatMap(({ id, nodes }) => nodes.map((at) => `${id}, ${at.target}: ${at.failureSummary}`));
+}"""
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -82,15 +88,12 @@ def answered(answer):
 
 def serious_violations(page):
     """What axe-core finds on the page as it is now, in the light theme and in the dark."""
+    page.evaluate(Axe().axe_script)
     found = []
-    for scheme in ("light", "dark"):
+    # Only colours differ between the themes.
+    for scheme, rules in (("light", {}), ("dark", {"runOnly": ["cat.color"]})):
         page.emulate_media(color_scheme=scheme)
-        found += [
-            f"{page.url} ({scheme}): {violation['id']} at {node['target']}: {node['failureSummary']}"
-            for violation in Axe().run(page).response["violations"]
-            if violation["impact"] in ("serious", "critical")
-            for node in violation["nodes"]
-        ]
+        found += [f"{page.url} ({scheme}): {fault}" for fault in page.evaluate(RUN_AXE, rules)]
     return found
 
 

@@ -1,0 +1,103 @@
+import re
+
+import pytest
+from bs4 import BeautifulSoup
+
+from knowledge.explorer.views import PAGE_SIZE
+from tests.support.pages import Link, iri, item, page
+
+POLICY = 'policies:\n  - {name: hr, sources: ["hr/**"], allow: {groups: [hr]}}\n'
+
+
+@pytest.fixture
+def visit(client, make_user):
+    def visit(path, status=200, groups=(), **query):
+        client.force_login(make_user(f"user{next(numbers)}", groups))
+        response = client.get(path, query)
+        assert response.status_code == status
+        return BeautifulSoup(response.content, "lxml")
+
+    numbers = iter(range(100))
+    return visit
+
+
+@pytest.fixture
+def staff_pages(home):
+    home.write("config/policies.yml", POLICY)
+    home.add("people.html", page(item("Person", "ada", name="Ada", jobTitle="Taster")))
+    home.add(
+        "hr/files.html",
+        page(
+            item("Person", "ada", jobTitle="Taster", award="Golden Spoon", subjectOf=Link("case")),
+            item("Report", "case", name="Grievance", about=Link("ada")),
+        ),
+    )
+    home.process()
+
+
+def test_each_page_shows_a_reader_only_their_part(visit, staff_pages):
+    pages = [
+        ("/explorer/", {}, "Report"),
+        ("/explorer/", {"q": "Ada Golden Spoon"}, "hr/files.html"),
+        ("/explorer/entity/", {"iri": iri("ada")}, "Golden Spoon"),
+        ("/explorer/entity/facts/", {"iri": iri("ada")}, "Grievance"),
+    ]
+    for path, query, secret in pages:
+        assert secret in visit(path, groups=["hr"], **query).text
+        assert not re.search("Report|Grievance|hr/files", str(visit(path, **query)))
+    assert "Golden" not in str(visit("/explorer/entity/", iri=iri("ada")))
+    for path in ("/explorer/entity/", "/explorer/entity/facts/"):
+        hidden, absent = (visit(path, 404, iri=iri(name)).main for name in ("case", "nobody"))
+        assert hidden == absent
+
+
+def test_each_fact_names_its_file_when_there_are_several(visit, staff_pages):
+    facts = visit("/explorer/entity/", groups=["hr"], iri=iri("ada")).select(".facts dd")
+    assert ["Golden", "Spoon", "hr/files.html"] in [fact.text.split() for fact in facts]
+
+
+def test_a_long_list_is_paged_and_a_hubs_picture_is_cut_short(visit, home):
+    members = [item("Person", f"p{n}", name=f"P{n}", memberOf=Link("club")) for n in range(65)]
+    sponsor = item("Event", "fair", name="Fair", organizer=Link("club"))
+    home.add("club.html", page(item("Organization", "club", name="Club"), *members, sponsor))
+    home.process()
+
+    def listed(number):
+        tiles = visit("/explorer/", type="people", page=number).select(".tile strong")
+        return {name.text for name in tiles}
+
+    assert len(listed(1)) == PAGE_SIZE
+    assert len(listed(1) | listed(2)) == 65
+    assert listed("nonsense") == listed(1)
+    assert listed(10**30) == listed(2)
+
+    club = visit("/explorer/entity/", iri=iri("club"))
+    drawn = [name.text for name in club.select(".picture.across a .name")]
+    assert "Fair" in drawn
+    assert f"{66 - len(drawn)} more links are not drawn" in club.text
+
+
+def test_nested_items_show_in_place_and_only_web_addresses_become_links(visit, home):
+    tea = item(
+        "Product",
+        "tea",
+        name="Tea",
+        offers=item("Offer", price=4),
+        url=["https://tea.example/", "javascript:alert(1)"],
+    )
+    home.add("tea.html", page(tea))
+    home.process()
+    facts = visit("/explorer/entity/", iri=iri("tea")).select_one(".facts")
+    assert facts.select_one(".facts").text.split() == ["Price", "4"]
+    assert [link["href"] for link in facts.select("a")] == ["https://tea.example/"]
+    assert visit("/explorer/", type="Offer").select_one(".tile strong").text == "Tea › offers"
+
+
+def test_mistakes_are_explained(visit, staff_pages):
+    assert "Person" in visit("/explorer/", 422, type="Persn").select_one("[role=alert]").text
+    visit("/explorer/entity/", 404)
+
+
+def test_an_empty_knowledge_says_what_to_do(visit, home):
+    assert "Ask an administrator" in visit("/explorer/").text
+    assert "Ask an administrator" in visit("/").text
