@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from agents_app.grounding import numbers
 from agents_app.sentences import FUNCTION_WORDS, sentences, terms
@@ -20,26 +21,30 @@ TITLES = frozenset({"dr", "mr", "mrs", "ms", "prof", "am", "pm", "ok"})
 Term = str | Decimal
 
 
+class Sentence(NamedTuple):
+    text: str
+    terms: frozenset[Term]
+
+
 class Wording:
     """A text, ready to be asked what it contains. `names` are of the entities that it describes."""
 
     def __init__(self, text: str, names: Iterable[str] = ()) -> None:
         self.text = text
-        self.sentences = sentences(text)
         self._first_names = {name.partition(" ")[0] for name in names}
 
     @cached_property
-    def sentence_terms(self) -> list[set[Term]]:
-        return [{*terms(s), *_months(s), *numbers.implied_by(s)} for s in self.sentences]
+    def sentences(self) -> list[Sentence]:
+        return [sentence for line in self.text.splitlines() for sentence in _analysed(line)]
 
     @cached_property
     def terms(self) -> set[Term]:
-        return set().union(*self.sentence_terms)
+        return set().union(*(sentence.terms for sentence in self.sentences))
 
     def has_name(self, name: str) -> bool:
         # All in one sentence, or one person's first name and another's last would pass.
         wanted = terms(name)
-        return any(wanted <= sentence for sentence in self.sentence_terms)
+        return any(wanted <= sentence.terms for sentence in self.sentences)
 
     def lacks(self, sentence: str) -> list[str]:
         """The sentence's addresses, numbers and names that are not in this text, as written."""
@@ -62,6 +67,15 @@ class Wording:
 
 def has_particulars(sentence: str) -> bool:
     return bool(Wording("").lacks(sentence))
+
+
+@lru_cache(maxsize=4096)
+def _analysed(line: str) -> tuple[Sentence, ...]:
+    """Cached, since the same lines are retrieved for answer after answer."""
+    return tuple(
+        Sentence(text, frozenset({*terms(text), *_months(text), *numbers.implied_by(text)}))
+        for text in sentences(line)
+    )
 
 
 def _names(sentence: str) -> Iterator[tuple[list[str], bool]]:

@@ -44,17 +44,15 @@ class Source:
         # Every sentence of a source is about the entity, whether or not it repeats the name.
         missing = wanted - self.name_terms
         drawn_on: list[str] = []
-        own = self.body.sentence_terms
-        while own and len(drawn_on) < SENTENCES_DRAWN_ON:
-            best = max(range(len(own)), key=lambda position: len(missing & own[position]))
-            if not missing & own[best]:
+        while self.body.sentences and len(drawn_on) < SENTENCES_DRAWN_ON:
+            best = max(self.body.sentences, key=lambda sentence: len(missing & sentence.terms))
+            if not missing & best.terms:
                 break
-            drawn_on.append(self.body.sentences[best])
-            missing -= own[best]
+            drawn_on.append(best.text)
+            missing -= best.terms
         return Match(missing, drawn_on)
 
-    def support(self, sentence: str, everything: Wording) -> float:
-        wanted = _terms(sentence)
+    def support(self, sentence: str, wanted: set[Term], everything: Wording) -> float:
         match = self.match(wanted)
         # A word that nobody has is a rewording; one that another source has may be that one's fact.
         misplaced = (match.missing & everything.terms) - self.whole.terms
@@ -76,7 +74,7 @@ def supporter(claim: Claim, sources: Mapping[int, Source], everything: Wording) 
     if claim.text.endswith(("?", ":")) or len(wanted) < fewest or not sources:
         return None
     scores = {
-        n: (source.support(sentence, everything), source.name_terms <= wanted)
+        n: (source.support(sentence, wanted, everything), source.name_terms <= wanted)
         for n, source in sources.items()
     }
     best = max(scores, key=scores.__getitem__)
@@ -86,7 +84,7 @@ def supporter(claim: Claim, sources: Mapping[int, Source], everything: Wording) 
 def best_quote(sentence: str, evidence: Evidence) -> str:
     """The words of the evidence that best back the sentence, or else its first ones."""
     source = Source(evidence)
-    every = source.body.sentences
+    every = [sentence.text for sentence in source.body.sentences]
     chosen = source.match(_terms(plain(sentence))).sentences[:2] or every[:1] or [evidence.name]
     if len(chosen) == 1 or sum(map(len, chosen)) > QUOTE_LENGTH:
         return clipped(chosen[0], QUOTE_LENGTH)

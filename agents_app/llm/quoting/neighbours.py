@@ -64,7 +64,7 @@ def _links(
         if link.target in subjects:
             yield link, False, None
     for hit in hits:
-        # A name that a text happens to hold has no fit: it finds an entity, but is no answer.
-        if hit.path and hit.path_fit > 0:
+        # A name that a text happens to hold finds an entity, but is no link to list.
+        if hit.path and hit.path[-1].predicate != "schema:mentions":
             *earlier, last = hit.path
             yield last, last.target == hit.iri, earlier[0] if earlier else None
