@@ -3,12 +3,15 @@
 from collections.abc import Callable
 
 from django.core.exceptions import ValidationError
-from turbohtml.detect import detect
+from turbohtml.detect import Detection, detect
+
+# Breaks ties for Windows-1252, the commonest old encoding. Without it, "£5" is read as "Ł5".
+_LEAN_WESTERN = Detection(tld="uk")
 
 
 def decode(content: bytes, warn: Callable[[str], None]) -> str:
     """Decodes as a browser does: by byte order mark, declaration, or else the bytes themselves."""
-    found = detect(content)
+    found = detect(content, _LEAN_WESTERN)
     text = content.decode(found.codec or "utf-8").removeprefix("\ufeff")
     if text.count("\0") > len(text) // 100 + 1:
         raise ValidationError(
@@ -38,6 +41,6 @@ def relabel(content: bytes, charset: str) -> bytes:
         text = content.decode(f"whatwg-{charset}")
     except (LookupError, ValueError):
         return content
-    found = detect(content)
+    found = detect(content, _LEAN_WESTERN)
     is_plain = found.confidence == 1 and text == content.decode(found.codec or "utf-8")
     return content if found.bom or is_plain else text.encode("utf-8-sig")

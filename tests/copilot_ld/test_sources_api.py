@@ -43,6 +43,14 @@ def test_push_process_and_delete(home, editor):
     assert [file.name for file in (home.path / "data/knowledge").rglob("*.*")] == ["bad.ttl"]
 
 
+def test_only_configured_origins_may_push_from_a_browser(home, client, settings):
+    settings.CORS_ALLOWED_ORIGINS = ["chrome-extension://ours"]
+    for origin, allowed in (("chrome-extension://ours", True), ("https://other.example", False)):
+        headers = {"Origin": origin, "Access-Control-Request-Method": "PUT"}
+        answer = client.options(f"{SOURCES}/a.md", headers=headers)
+        assert ("PUT" in answer.get("Access-Control-Allow-Methods", "")) == allowed
+
+
 def test_each_action_needs_its_permission(home, editor):
     nobody, adder = editor(), editor("add")
     for response in (nobody.get(SOURCES), nobody.put(f"{SOURCES}/a.md", "x"), nobody.post(PROCESS)):

@@ -106,6 +106,14 @@ def test_encodings_and_line_ends_give_the_same(path, encoding, line_end):
     assert bool(read(saved, path).warnings) == (encoding == "cp1252")
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("It costs £5", "cp1252"), ("Привет, как у вас дела", "cp1251"), ("日本語の文です", "sjis")],
+)
+def test_an_undeclared_encoding_is_recognised(text, encoding):
+    assert texts(text.encode(encoding), "a.txt") == {"a": text}
+
+
 def test_a_pdf_is_cited_by_page_without_its_running_lines():
     pages = [["Acme internal", f"Fact {word}.", f"Page {n}"] for n, word in enumerate("abc", 1)]
     content = pdf(*pages, [], title="Report")
