@@ -1,0 +1,56 @@
+"""Two servers and two workers that share the services and no disk."""
+
+import subprocess
+
+from tests.support import editions
+from tests.support.server import Server, wait_until
+
+
+class Worker(Server):
+    def start(self):
+        with (self.path / "server.log").open("w") as log:
+            self.daphne = self.spawn("worker", stdout=log, stderr=log)
+        wait_until(lambda: "is ready" in self.log or self.daphne.poll() is not None)
+        assert self.daphne.poll() is None, self.log
+        return self
+
+    @property
+    def prepared(self):
+        return self.log.count("Prepared ")
+
+
+class Cluster:
+    def __init__(self, folder, services, s3, model):
+        self.s3, self.model = s3, model
+        self.env = {
+            **{name: value for each in [*services, s3] for name, value in each.fresh_env().items()},
+            **model.env,
+            "COPILOT_LD_SECRET_KEY": "only-for-tests-" * 4,
+            "COPILOT_LD_LOG_LEVEL": "info",
+        }
+        self.operator = Server(folder / "operator", self.env)
+        self.servers = [Server(folder / f"server{n}", self.env) for n in range(2)]
+        self.workers = [Worker(folder / f"worker{n}", self.env) for n in range(2)]
+        self.edition = 0
+
+    def start(self):
+        """Starts whatever is not running."""
+        for member in [*self.servers, *self.workers]:
+            member.__enter__()
+
+    def stop(self):
+        for member in [*self.servers, *self.workers]:
+            if member.daphne:
+                member.kill()
+
+    def publish(self, files):
+        """Puts the next edition into the bucket."""
+        self.edition += 1
+        client, bucket = self.s3.client(), self.env["COPILOT_LD_BUCKET"]
+        for name, content in editions.pages(self.edition, files).items():
+            client.put_object(Bucket=bucket, Key=f"knowledge/{name}", Body=content.encode())
+
+    def spawn_process(self):
+        return self.operator.spawn(
+            "process", "--json", stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        )
