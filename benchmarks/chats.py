@@ -113,7 +113,9 @@ def report(label: str, server: Server, results: list[Chat], text: str, lone: flo
 def add_pages(server: Server, count: int) -> None:
     for number in range(count):
         notes = [
-            item("Article", f"note-{number}-{n}", name=f"Note {number}.{n}", text=" ".join(WORDS * 9))
+            item(
+                "Article", f"note-{number}-{n}", name=f"Note {number}.{n}", text=" ".join(WORDS * 9)
+            )
             for n in range(20)
         ]
         server.add(f"notes/{number}.html", page(*notes))

@@ -107,7 +107,7 @@ class Report:
         }
 
 
-def _listed(answers: QuerySet[Message], *more: str) -> QuerySet[Message, Any]:
+def _listed(answers: QuerySet[Message], *more: str) -> Any:
     return answers.order_by("-created").values(
         "created",
         "trace_id",

@@ -4,14 +4,18 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 
-from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured, ValidationError
 from django.db import connection
 
 from copilot_ld import health, outages, startup
 from knowledge.checkup import Finding
 
-APPS = {"Knowledge": "knowledge", "Model": "agents_app", "Tools": "tools_app", "Teams": "conversations"}
+APPS = {
+    "Knowledge": "knowledge",
+    "Model": "agents_app",
+    "Tools": "tools_app",
+    "Teams": "conversations",
+}
 
 
 def all_findings() -> Iterator[Finding]:

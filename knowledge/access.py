@@ -28,7 +28,7 @@ class Access:
     @classmethod
     def for_user(cls, user: AbstractBaseUser | AnonymousUser) -> "Access":
         """Reads the account afresh, since `user` may have been loaded long ago."""
-        rows = User.objects.filter(pk=user.pk, is_active=True).values_list(
+        rows = User.objects.filter(pk=user.pk or 0, is_active=True).values_list(
             "username", "is_superuser", "groups__name"
         )
         if not rows:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from knowledge import naming, terms
 from knowledge.splitting import PASSAGE_BYTES, split
-from knowledge.triples import RDF_TYPE, Triple
+from knowledge.triples import RDF_TYPE, SCHEMA, Triple
 
 # Running text, which reads better without a label in front.
 PROSE = frozenset(
@@ -109,7 +109,7 @@ class Outline:
                 nested.add(t.object)
                 if part := self._folded_text(t.object):
                     yield f"{label}: {part[0]}", part[1]
-            elif t.is_link and t.object.startswith(("mailto:", "tel:", terms.SCHEMA)):
+            elif t.is_link and t.object.startswith(("mailto:", "tel:", SCHEMA)):
                 if t.predicate != RDF_TYPE:
                     yield f"{label}: {terms.short(t.object).partition(':')[2]}", ()
             elif not (t.is_link or t.object in ("", name) or is_url(t.object)):

@@ -50,7 +50,7 @@ class RequestSpans:
         finally:
             self._end(request, response)
 
-    async def _call_async(self, request: HttpRequest) -> HttpResponse:
+    async def _call_async(self, request: HttpRequest) -> Any:
         response = HttpResponse(status=CLIENT_CLOSED)
         scope = self._begin(request)
         try:

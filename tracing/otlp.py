@@ -23,7 +23,7 @@ class CollectorExporter(SpanExporter):
         return self._otlp.export(owned) if owned else SpanExportResult.SUCCESS
 
     def shutdown(self) -> None:
-        self._otlp.shutdown()
+        self._otlp.shutdown()  # type: ignore[no-untyped-call]
 
 
 def _outgoing(span: ReadableSpan, redactor: Redactor) -> ReadableSpan:

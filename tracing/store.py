@@ -69,7 +69,9 @@ def _store(spans: Sequence[ReadableSpan]) -> None:
         key = Trace.key_for(trace_id, owner)
         if key not in traces:
             started = datetime.fromtimestamp((span.start_time or 0) / 1e9, UTC)
-            traces[key] = Trace(key, trace_id, owner or None, started)
+            traces[key] = Trace(
+                pk=key, trace_id=trace_id, owner_id=owner or None, started_at=started
+            )
         rows.append(_row(span, key, redactor))
     with transaction.atomic():
         Trace.objects.bulk_create(traces.values(), ignore_conflicts=True)

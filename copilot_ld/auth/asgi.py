@@ -38,7 +38,8 @@ class Authenticated:
         async def still_valid() -> bool:
             return bool((await identify()).pk == user.pk)
 
-        await self.application({**scope, "user": user, "still_valid": still_valid}, receive, send)
+        signed_in = {**scope, "user": user, "still_valid": still_valid}
+        return await self.application(signed_in, receive, send)
 
 
 def _check_host_and_origin(headers: dict[str, str]) -> HttpResponse | None:

@@ -52,7 +52,7 @@ def adopt(entries: list[fmt.Agent], warn: Callable[[str], None]) -> None:
     for name in ledger.names(without=wanted):
         if (row := rows.get(name)) and _from_bundle(row, ledger):
             if row.origin == BUILT_IN:
-                _save(row, {**row.loaded, "active": True})
+                _save(row, {**(row.loaded or {}), "active": True})
             else:
                 warn(f"The agent {name} came with an earlier bundle, and is deactivated.")
                 _save(row, {**_state(row), "active": False})

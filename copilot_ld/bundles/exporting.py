@@ -57,7 +57,7 @@ def export(target: IO[bytes], progress: Progress) -> Summary:
         sources = _add_sources(bundle, state.selector, progress)
         rules, team, toolset = policies.export(), agents.export(), tools.export(progress.warn)
         bundle.add(fmt.POLICIES, rules.to_bytes())
-        for entry in (*team, *toolset):
+        for entry in team + toolset:
             bundle.add(fmt.resource_file(entry.id), entry.to_bytes())
         for message in _messages():
             bundle.add(fmt.resource_file(message.id), message.to_bytes())

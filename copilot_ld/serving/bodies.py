@@ -1,10 +1,10 @@
 """Refuses an oversized body as it arrives. Daphne alone would store all of it first."""
 
+import asyncio
 from typing import Any
 
 from daphne.http_protocol import HTTPFactory, WebRequest
 from django.conf import settings
-from twisted.internet import reactor
 
 from copilot_ld.problems import problem
 
@@ -55,7 +55,7 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
         response["Content-Length"] = len(response.content)
         response["Connection"] = "close"
         self.transport.write(b"HTTP/1.1 413 Content Too Large\r\n" + response.serialize())
-        reactor.callLater(LINGER_SECONDS, self.transport.loseConnection)  # type: ignore[attr-defined]
+        asyncio.get_running_loop().call_later(LINGER_SECONDS, self.transport.loseConnection)
 
 
 class BoundedFactory(HTTPFactory):  # type: ignore[misc]

@@ -1,5 +1,7 @@
 """Sends each connection to Django, to the chat's websocket or to the MCP server."""
 
+from typing import Any
+
 from channels.routing import URLRouter
 from django.core.handlers.asgi import ASGIHandler
 from django.urls import re_path
@@ -21,9 +23,10 @@ async def _no_such_socket(scope: Scope, receive: Receive, send: Send) -> None:
     await send({"type": "websocket.close"})
 
 
-django = ASGIHandler()
+django: Any = ASGIHandler()
 mcp = Authenticated(_mcp)
-sockets = Authenticated(URLRouter([*websocket_urlpatterns, re_path("", _no_such_socket)]))
+other_sockets = re_path("", _no_such_socket)  # type: ignore[arg-type]
+sockets = Authenticated(URLRouter([*websocket_urlpatterns, other_sockets]))
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:

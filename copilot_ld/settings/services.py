@@ -40,7 +40,7 @@ def _postgresql(url: str) -> dict[str, Any]:
         "min_size": 1,
         "max_size": env.number("COPILOT_LD_DATABASE_CONNECTIONS", 20, minimum=4),
         "timeout": 10,
-        # Giving up early lets the next request try again, where the pool would back off for minutes.
+        # Lets the next request try again, where the pool would back off for minutes.
         "reconnect_timeout": 2,
     }
     options: Any = database.get("OPTIONS", {})

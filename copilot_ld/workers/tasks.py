@@ -63,7 +63,10 @@ def prepare_file(path: str, options: dict[str, Any], run: dict[str, str], reply_
             logger.info("Prepared %s", path)
     finally:
         close_old_connections()
-    redis().pipeline().rpush(reply_to, dumps(reply)).expire(reply_to, EXPIRY_SECONDS).execute()
+    with redis().pipeline() as pipeline:
+        pipeline.rpush(reply_to, dumps(reply))  # type: ignore[no-untyped-call]
+        pipeline.expire(reply_to, EXPIRY_SECONDS)
+        pipeline.execute()
 
 
 def _pack(result: ingest.FileResult, content: storing.Content | None) -> dict[str, Any]:
@@ -82,7 +85,7 @@ class Refused(Exception):
 
 
 def unpack(message: bytes) -> tuple[ingest.FileResult, storing.Content | None]:
-    reply = loads(message)
+    reply = loads(message)  # type: ignore[no-untyped-call]
     if "refusal" in reply:
         raise Refused(reply["refusal"])
     result = ingest.FileResult(**reply["result"])

@@ -1,11 +1,12 @@
 """Editing policies. What they cover is shown to superusers only, since that reveals it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
@@ -70,7 +71,7 @@ class PolicyAdmin(admin.ModelAdmin[Policy]):
         return [*columns, "coverage"] if request.user.is_superuser else columns
 
     def get_urls(self) -> list[URLPattern]:
-        pages = {
+        pages: dict[str, Callable[..., HttpResponse]] = {
             "<int:pk>/coverage/": policy_pages.coverage,
             "check/": policy_pages.check,
             "export/": policy_pages.export,

@@ -158,7 +158,7 @@ def _stored_ids() -> set[int]:
 
 
 def _open(folder: Path | None) -> tantivy.Index:
-    index = tantivy.Index(_SCHEMA, folder and str(folder))
+    index = tantivy.Index(_SCHEMA, str(folder) if folder else None)
     index.register_tokenizer("stems", _ANALYZER)
     index.config_reader("manual")
     return index

@@ -134,5 +134,10 @@ def test_a_killed_server_keeps_the_question_and_the_conversation_goes_on(site):
         site.kill()
     with open_socket(site.start(), site.key) as chat:
         assert ask(chat, "Again?", conversation=conversation)[-1]["type"] == "done"
-    assert saved_texts(site.api, conversation) == ["Well?", "Half an answer", "Again?", "A whole one."]
+    assert saved_texts(site.api, conversation) == [
+        "Well?",
+        "Half an answer",
+        "Again?",
+        "A whole one.",
+    ]
     assert saved(site.api, conversation)["messages"][1]["error"]

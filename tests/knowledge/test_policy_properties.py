@@ -108,15 +108,15 @@ def is_visible(said, knowledge, config, groups):
     return opened
 
 
+def as_triple(said):
+    value = f"<{said.object}>" if said.is_link else json.dumps(said.object)
+    return f"<{said.subject}> <{said.predicate}> {value} ."
+
+
 def install(home, knowledge, *options):
     shutil.rmtree(home.path / "data/knowledge", ignore_errors=True)
     for file in {said.file for said in knowledge}:
-        lines = [
-            f"<{s.subject}> <{s.predicate}> {f'<{s.object}>' if s.is_link else json.dumps(s.object)} ."
-            for s in knowledge
-            if s.file == file
-        ]
-        home.add(file, "\n".join(lines))
+        home.add(file, "\n".join(as_triple(said) for said in knowledge if said.file == file))
     home.process("--allow-empty", *options)
 
 

@@ -119,7 +119,7 @@ def test_a_file_that_no_longer_reads_keeps_its_earlier_facts(home, elsewhere, ex
     home.process()
     for name in ("a.ttl", "never.ttl"):
         home.add(name, "not turtle")
-    with pytest.raises(Exception, match="a.ttl"):
+    with pytest.raises(Exception, match=r"a\.ttl"):
         home.process()
     home.add("late.md", "Not processed.")
     file = export(home)
@@ -146,7 +146,7 @@ def test_a_key_in_an_mcp_address_stays_behind(home, bundle, export):
 def test_export_refuses_what_is_not_processed_and_keeps_the_earlier_file(home, bundle, elsewhere):
     before = bundle.read_bytes()
     home.add("notes.md", "Edited.")
-    with pytest.raises(ValidationError, match="notes.md has changed"):
+    with pytest.raises(ValidationError, match=r"notes\.md has changed"):
         home.run("bundle", "export", str(bundle))
     home.process("--only", "resources")
     with pytest.raises(ValidationError, match="no vector yet"):
