@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 
-from django.core.exceptions import ImproperlyConfigured, ValidationError
 from django.db import connection
 
-from copilot_ld import health, outages, startup
+from copilot_ld import health, mistakes, startup
 from knowledge.checkup import Finding
 
 APPS = {
@@ -51,9 +50,5 @@ def _database() -> Iterator[Finding]:
 def _guarded(subject: str, check: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
     try:
         yield from check()
-    except ValidationError as error:
-        yield Finding(subject, False, " ".join(error.messages))
-    except ImproperlyConfigured as error:
-        yield Finding(subject, False, str(error))
     except Exception as error:
-        yield Finding(subject, False, outages.advice(error) or f"the check failed: {error!r}")
+        yield Finding(subject, False, mistakes.message(error) or f"the check failed: {error!r}")

@@ -5,13 +5,11 @@ import os
 import sys
 from typing import NoReturn
 
-from django.core.exceptions import ImproperlyConfigured, PermissionDenied, ValidationError
+from django.core.exceptions import ValidationError
 from django.core.management import ManagementUtility, get_commands, load_command_class
-from django.http import Http404
 
-from copilot_ld import outages, startup
+from copilot_ld import mistakes, startup
 from copilot_ld.version import VERSION
-from tracing.ratelimit import TooManyRequests
 
 APPS = {"copilot_ld", "conversations", "agents_app", "tools_app", "knowledge", "tracing"}
 FROM_DJANGO = {"changepassword", "createsuperuser"}
@@ -34,7 +32,7 @@ def main() -> None:
         # Whoever reads our output, such as `head`, has had enough.
         _leave(141)
     except Exception as error:
-        message = _message(error)
+        message = mistakes.message(error)
         if message is None or "--traceback" in sys.argv:
             raise
         print(message, file=sys.stderr)
@@ -85,14 +83,6 @@ def _overview() -> str:
         summary = load_command_class(get_commands()[name], name).help.partition(". ")[0]
         lines.append(f"  {name:<17}{summary.rstrip('.')}")
     return "\n".join([*lines, "", f"`{program} help COMMAND` shows a command's options."])
-
-
-def _message(error: Exception) -> str | None:
-    if isinstance(error, ValidationError):
-        return "\n".join(error.messages)
-    if isinstance(error, ImproperlyConfigured | PermissionDenied | Http404 | TooManyRequests):
-        return str(error)
-    return outages.advice(error)
 
 
 def _leave(status: int) -> NoReturn:

@@ -7,12 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser, User
-from django.core.exceptions import ImproperlyConfigured, PermissionDenied, ValidationError
 from django.db import DatabaseError, connections
 from django.db.models.functions import Now
 from filelock import BaseFileLock
 
-from copilot_ld import outages
+from copilot_ld import mistakes
 from copilot_ld.jobs import liveness
 from copilot_ld.models.runs import Run
 from knowledge.intake.sources import Editor
@@ -97,13 +96,11 @@ class _Job(Progress):
             self.state = {**self.state, "report": report.to_json()}
             if has_material:
                 self.outcome["status"] = Run.Status.FINISHED
-        except ValidationError as error:
-            self.outcome["error"] = " ".join(error.messages)
-        except (ImproperlyConfigured, PermissionDenied) as error:
-            self.outcome["error"] = str(error)
         except Exception as error:
-            logger.exception("%s failed", self.run)
-            self.outcome["error"] = outages.advice(error) or "See the server's log for the cause."
+            message = mistakes.message(error)
+            # The log has it too, since the database may be what failed.
+            logger.error("%s failed. %s", self.run, message or "", exc_info=message is None)
+            self.outcome["error"] = message or "See the server's log for the cause."
         finally:
             connections.close_all()
 

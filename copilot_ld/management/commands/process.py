@@ -2,9 +2,9 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.exceptions import ImproperlyConfigured, ValidationError
 from django.core.management.base import BaseCommand, CommandError
 
+from copilot_ld import mistakes
 from copilot_ld.console import ConsoleProgress, summary
 from copilot_ld.processing import STAGES, Report, process
 from copilot_ld.watching import watch
@@ -41,14 +41,14 @@ class Command(BaseCommand):
 
     def _watch(self, options: dict[str, Any]) -> None:
         def run() -> None:
-            # A mistake in a file is for the next save to put right.
+            # A mistake is for the next save to put right, and a service may come back.
             try:
                 self._run(options)
                 options["rebuild"] = False
-            except ValidationError as error:
-                self.stderr.write("\n".join(error.messages))
-            except ImproperlyConfigured as error:
-                self.stderr.write(str(error))
+            except Exception as error:
+                if (message := mistakes.message(error)) is None:
+                    raise
+                self.stderr.write(message)
             self.stdout.flush()
             self.stderr.write("Watching for changes. Press Ctrl+C to stop.")
 
