@@ -23,7 +23,13 @@ def _storable(text: str) -> str:
     return text
 
 
+def _in_order(mapping: dict[str, Any]) -> Any:
+    """PostgreSQL reorders the keys of stored JSON, and SQLite does not."""
+    return json.loads(json.dumps(mapping, sort_keys=True))
+
+
 Text = Annotated[str, AfterValidator(_storable)]
+JsonSchema = Annotated[dict[str, Any], AfterValidator(_in_order)]
 
 
 class Entry(BaseModel, extra="forbid"):
@@ -125,14 +131,14 @@ class Descriptor(Entry):
     instructions: Text
     applicability: Text
     evaluation: Text
-    parameters: dict[Text, Text]
+    parameters: Annotated[dict[Text, Text], AfterValidator(_in_order)]
 
 
 class Offer(Entry):
     name: Text
     remote_name: Text
     description: Text
-    parameters: dict[str, Any]
+    parameters: JsonSchema
 
 
 class Endpoint(Entry):
@@ -152,7 +158,7 @@ class Tool(Entry):
     descriptor: Descriptor
     name: Text
     # An RPC's JSON Schema, for other programs that read the bundle.
-    parameters: dict[str, Any]
+    parameters: JsonSchema
     endpoint: Endpoint
 
 
