@@ -26,11 +26,12 @@ class TooManyRequests(Exception):
 
 def hit(kind: Kind, key: str) -> None:
     """Counts one attempt, or refuses it. May wait for Redis, so keep it off the event loop."""
-    from limits.errors import StorageError
+    # The package itself: threads that start at its submodules find them half imported.
+    import limits
 
     try:
         _hit(_limiter(settings.REDIS_URL), kind, key)
-    except StorageError:
+    except limits.errors.StorageError:
         logger.warning("Redis does not answer, so this process counts rate limits by itself.")
         _hit(_limiter(""), kind, key)
 

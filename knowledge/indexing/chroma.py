@@ -127,12 +127,12 @@ class ServerStore:
         self._name = f"copilot-ld-{generation}"
 
     def edition(self) -> Edition | None:
-        from chromadb.errors import NotFoundError
+        import chromadb
 
         with self._reaching():
             try:
                 return Collection(self._client(), self._name).edition(self._name)
-            except NotFoundError:
+            except chromadb.errors.NotFoundError:
                 return None
 
     def open(self, edition: Edition) -> Collection:
