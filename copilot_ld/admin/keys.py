@@ -29,6 +29,7 @@ admin.site.unregister([User, Group])
 @admin.register(User)
 class GuardedUserAdmin(OnlySuperusersChange, UserAdmin):  # type: ignore[type-arg]
     list_display = ["username", "email", "is_active", "is_staff", "is_superuser", "last_login"]
+    readonly_fields = ["last_login", "date_joined"]
 
 
 @admin.register(Group)
