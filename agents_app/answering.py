@@ -144,7 +144,8 @@ def _found_nothing(turn: Turn) -> bool:
     others = [result for call, result in turn.results if call.name != "search_content"]
     if not searches or not all(result.is_error for result in others):
         return False
-    return turn.quoted or not any(result.evidence for result in searches)
+    hits = [item.hit for result in searches for item in result.evidence if item.hit]
+    return turn.quoted or all(hit.weak for hit in hits)
 
 
 def _topic(turn: Turn, sources: dict[int, Evidence]) -> tuple[str, ...]:

@@ -94,8 +94,8 @@ class Hit(Summary):
     links: tuple[Fact, ...]
     # Whether the question names it, or follows up on it.
     named: bool
-    # How well `path` fits what the question asks, from 0 to 1.
-    path_fit: float
+    # Whether even the best result of the search may have nothing to do with the question.
+    weak: bool
     basis: Basis
 
     @property

@@ -19,9 +19,9 @@ from knowledge.passages import searched_text
 # Words that shape a question without saying what it is about.
 FUNCTION_WORDS = """
 a about am an and any are as at be been being but by can could did do does for from had has have he
-her hers him his how i if in into is it its me my no not of on or our please s she should so some
-such tell than that the their them then there these they this those to us was we were what when
-where which who whom whose why will with would you your
+her hers him his how i if in into is it its many me much my no not of on or our please s she
+should so some such tell than that the their them then there these they this those to us was we were
+what when where which who whom whose why will with would you your
 """.split()  # noqa: SIM905
 
 _ANALYZER = (

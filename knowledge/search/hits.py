@@ -4,6 +4,7 @@ from knowledge import terms
 from knowledge.graph.names import by_subject, distinct, ends
 from knowledge.results import Excerpt, Hit
 from knowledge.search.ranking import Ranking
+from knowledge.search.relevance import Relevance
 from knowledge.search.routes import Mentioned, Route
 from knowledge.triples import RDF_TYPE
 from knowledge.view import PassageRow, Row
@@ -86,6 +87,6 @@ def _hit(ranking: Ranking, iri: str, own: list[Row], links: list[Row], path: lis
         path=facts[: len(path)],
         links=facts[len(path) :],
         named=iri in ranking.question.surely_named,
-        path_fit=route.fit,
+        weak=ranking.relevance is Relevance.WEAK,
         basis=view.basis(shown, [*passages, *mentioning]),
     )

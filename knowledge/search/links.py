@@ -22,7 +22,6 @@ SECOND_HOP_FROM = 6
 FEW_ENDS = 6
 # A path that fits this much worse than the best one keeps a third of its weight.
 TOLERANCE = 0.2
-FULL_FIT = 0.7
 
 
 class Edge(NamedTuple):
@@ -40,7 +39,7 @@ class Way(NamedTuple):
 
 class Links:
     def __init__(self, view: View, names: Names, question: Question) -> None:
-        self._view, self._names, self._question = view, names, question
+        self._view, self._names = view, names
         self._fit = Fit(question)
         self._fits: dict[tuple[Kind, ...], float] = {}
         self._edges: dict[str, list[Edge]] = {}
@@ -66,7 +65,7 @@ class Links:
         routes: dict[str, Route] = {}
         for iri, route in self._weighed(scores, max(seeds.values())):
             best = routes.setdefault(iri, route)
-            if len(route.steps) < len(best.steps) or (route.steps == best.steps and not best.fit):
+            if len(route.steps) < len(best.steps) or route.steps == best.steps:
                 # A direct link explains a result better than a detour does.
                 routes[iri] = replace(route, weight=max(best.weight, route.weight))
         return routes
@@ -75,10 +74,8 @@ class Links:
         best = max(scores.values(), default=0)
         for way in sorted(scores, key=lambda way: -scores[way]):
             share = math.exp((scores[way] - best) / TOLERANCE)
-            fit = min(1, max(0, self._fits[way.kinds] / FULL_FIT))
-            fit *= share * bool(self._question.asking_words)
             for end, edges in self._ends[way].items():
-                yield end, Route(strength * share, tuple(edge.row for edge in edges), fit)
+                yield end, Route(strength * share, tuple(edge.row for edge in edges))
                 for middle in edges[:-1]:
                     yield middle.neighbour, Route(0.9 * strength * share, (middle.row,))
 

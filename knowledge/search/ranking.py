@@ -9,7 +9,7 @@ from knowledge.search.links import Links
 from knowledge.search.pool import Pool
 from knowledge.search.prose import Prose
 from knowledge.search.question import Question
-from knowledge.search.relevance import anything_relevant
+from knowledge.search.relevance import relevance
 from knowledge.search.routes import Route
 from knowledge.search.scope import Scope
 from knowledge.view import View
@@ -48,7 +48,8 @@ class Ranking:
         if not self.question.surely_named:
             self._recognise_first_names()
         self.pool.add_entities(self.question.named)
-        if anything_relevant(self.question, self.pool, self._scope.keywords):
+        self.relevance = relevance(self.question, self.pool, self._scope.keywords)
+        if self.relevance:
             self._rank(limit)
 
     def route_to(self, iri: str) -> Route:

@@ -1,21 +1,31 @@
 """Decides whether anything is relevant, on raw scores: ranking always finds a best."""
 
+from enum import IntEnum
+
 from knowledge.indexing.keywords import Keywords, stems
 from knowledge.passages import searched_text
 from knowledge.search.pool import Pool
 from knowledge.search.question import Question
 
 LOOKED_AT = 8
-# The cosine that a passage needs; having all the question's words would count for 0.2 of it.
-ENOUGH = 0.35
-ENOUGH_DESPITE_AN_UNKNOWN_NAME = 0.55
+# The cosines that a passage needs. Having all the question's words would count for 0.2.
+CLEARLY, WEAKLY = 0.35, 0.25
 KEYWORD_CREDIT = 0.2
+# So much more is needed where the question has a name that no passage has.
+UNKNOWN_NAME = 0.2
 
 
-def anything_relevant(question: Question, pool: Pool, keywords: Keywords) -> bool:
+class Relevance(IntEnum):
+    NONE = 0
+    # A loose paraphrase scores so, and so does some nonsense. A person or a model can tell.
+    WEAK = 1
+    CLEAR = 2
+
+
+def relevance(question: Question, pool: Pool, keywords: Keywords) -> Relevance:
     best = pool.best(LOOKED_AT)
-    if question.surely_named or any(s.cosine >= ENOUGH_DESPITE_AN_UNKNOWN_NAME for s in best):
-        return True
+    if question.surely_named or any(each.cosine >= CLEARLY + UNKNOWN_NAME for each in best):
+        return Relevance.CLEAR
     matched = [
         question.terms.keys() & stems(searched_text(scored.row.heading, scored.row.text))
         for scored in best
@@ -25,10 +35,13 @@ def anything_relevant(question: Question, pool: Pool, keywords: Keywords) -> boo
     weights = {
         stem: keywords.rarity(stem) + 0.01 if stem in found else 1 for stem in question.terms
     }
-    unknown_name = not found.issuperset(stems(" ".join(question.capitalised)))
-    needed = ENOUGH_DESPITE_AN_UNKNOWN_NAME if unknown_name else ENOUGH
-    for scored, own in zip(best, matched, strict=True):
-        share = sum(weights[stem] for stem in own) / (sum(weights.values()) or 1)
-        if share > 0.7 or scored.cosine + KEYWORD_CREDIT * share >= needed:
-            return True
-    return False
+    shares = [sum(weights[stem] for stem in own) / (sum(weights.values()) or 1) for own in matched]
+    strength = max(
+        (each.cosine + KEYWORD_CREDIT * share for each, share in zip(best, shares, strict=True)),
+        default=0,
+    )
+    if not found.issuperset(stems(" ".join(question.capitalised))):
+        strength -= UNKNOWN_NAME
+    if strength >= CLEARLY or any(share > 0.7 for share in shares):
+        return Relevance.CLEAR
+    return Relevance.WEAK if strength >= WEAKLY else Relevance.NONE

@@ -18,5 +18,3 @@ class Route:
     # How much the entity gains by it, from 0 to 1.
     weight: float = 0
     steps: tuple[Row | Mentioned, ...] = ()
-    # How well the steps match the question, from 0 to 1.
-    fit: float = 0

@@ -148,3 +148,10 @@ def test_evaluation_scores_by_kind_and_lists_misses(company):
     ]
     with pytest.raises(ValidationError, match="Line 2: gold"):
         evaluate_questions(EVERYTHING, json.dumps(cases[0]) + '\n{"question": "x"}')
+
+
+def test_a_loose_match_is_found_but_not_quoted(company):
+    [first, *_] = search(EVERYTHING, "bookkeeper")
+    assert (first.name, first.weak) == ("Cy Thorn", True)
+    assert not search(EVERYTHING, "accountant")[0].weak
+    assert company.json("ask", "bookkeeper")["citations"] == []

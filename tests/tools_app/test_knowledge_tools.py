@@ -85,8 +85,9 @@ def test_graph_tools_give_exact_totals_and_can_be_paged(knowledge):
     names = []
     while len(names) < len(CREW):
         part = use("get_subjects", {"type": "Person", "offset": len(names)}, budget=150)
-        assert part.text.startswith("Total: 9 (exact). Cut to fit") and part.evidence
+        assert part.text.startswith("Total: 9 (exact).") and 0 < len(part.evidence) < len(CREW)
         names += [each.name for each in part.evidence]
+        assert ("Cut to fit" in part.text) == (len(names) < len(CREW))
     assert sorted(names) == CREW
 
 

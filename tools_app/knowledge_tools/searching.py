@@ -19,6 +19,8 @@ def present(query: str, hits: Sequence[Hit], budget: int) -> ToolResult:
         return ToolResult(NOTHING_FOUND, data=data)
     shown = _fit(hits, budget - rendering.HEADLINE_TOKENS)
     text = f"Best matches: {len(hits)}."
+    if hits[0].weak:
+        text += " All are weak, and may not bear on the question."
     if len(shown) < len(hits):
         text += f" Cut to fit: only the first {len(shown)} are shown."
     if any(items != _whole(hit) for items, hit in zip(shown, hits, strict=False)):

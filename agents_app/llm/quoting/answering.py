@@ -44,6 +44,9 @@ class Answer:
             blocks = list(self._blocks(page))
         elif asking.wants_a_profile or not asking.terms:
             blocks = [writing.profile(own, full=asking.wants_more) for own in subjects]
+        elif counted := counting.of_the_counted_type(asking.question, self._hits):
+            closest = (self._lines[hit.iri] for hit in counted[:MOST_PROFILES])
+            blocks = [NO_COUNT, *map(writing.introduction, closest)]
         else:
             blocks = [NO_ANSWER, writing.introduction(subjects[0])] if subjects else []
         exact = page and self._list and asking.is_met_by(self._list)

@@ -66,12 +66,12 @@ def _reply(request: ModelRequest) -> Text | ToolCall:
             if page:
                 return _labelled(tally.write(reading.title, page, evidence))
     if not hits:
-        search = (
-            None
-            if "search_content" in calls.made
-            else calls.result("search_content", input=question)
-        )
+        # A condition can drown the words that say what is counted.
+        wanted = counting.counted_words(question) if "search_content" in calls.made else question
+        search = wanted and calls.result("search_content", input=wanted)
         return search if isinstance(search, ToolCall) else Text(NOTHING)
+    if all(hit.weak for hit in hits) and not counting.of_the_counted_type(question, hits):
+        return Text(NOTHING)
     answer = Answer(question, evidence)
     # Search gives the best ten, and a list should be whole.
     page = calls.result("query_graph", **query) if (query := answer.list_query()) else None

@@ -104,9 +104,17 @@ def is_about_a_type(question: str, hits: Sequence[Hit]) -> bool:
     """Whether it counts or lists entities, unlike "how many days of leave do I get?"."""
     if tally_of(question) and re.match(rf"{POLITE}(?:{COUNT}|list|.*\ball\b)", question, re.I):
         return True
+    return bool(of_the_counted_type(question, hits))
+
+
+def of_the_counted_type(question: str, hits: Sequence[Hit]) -> list[Hit]:
+    wanted = terms(counted_words(question))
+    return [hit for hit in hits if wanted & terms(" ".join(map(words, hit.types)))]
+
+
+def counted_words(question: str) -> str:
     match = COUNTED.match(_plain(question))
-    kinds = " ".join(words(kind) for hit in hits for kind in hit.types)
-    return bool(match and terms(match[1]) & terms(kinds))
+    return match[1] if match else ""
 
 
 def _plain(question: str) -> str:
