@@ -171,7 +171,7 @@ def test_sub_agents_show_nested_and_a_handoff_changes_the_agent(page, site, mode
     model.script(
         calls(research("Find Sencha"), research("Find Ada Obi")).when("You organise"),
         say("It brews at", hold, " 70 degrees.").when("Find Sencha"),
-        say("She tastes.").when("Find Ada Obi"),
+        say("She **tastes** tea.").when("Find Ada Obi"),
         call("run_handoff", label="write-up").when("You organise"),
         say("The report.").when("clear prose"),
     )
@@ -185,6 +185,7 @@ def test_sub_agents_show_nested_and_a_handoff_changes_the_agent(page, site, mode
     for _ in ("as it happened", "as it was stored"):
         expect(answered(answer).locator(".prose")).to_have_text("The report.")
         expect(answer).to_contain_text("Handed over to editor")
+        expect(answer).to_contain_text("She tastes tea.")
         expect(step.locator(".step")).to_have_count(1)
         expect(page.get_by_label("Agent", exact=True)).to_have_value("editor")
         page.reload()

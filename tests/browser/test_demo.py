@@ -69,6 +69,16 @@ def test_the_chat_works_on_a_phone(page, demo):
     expect(page.get_by_text("What would you like to know?")).to_be_visible()
 
 
+def test_a_long_quoted_answer_is_shown_from_its_beginning(page, demo):
+    page.set_viewport_size(NARROW)
+    sign_in(page, demo, "sam")
+    answer = answered(ask(page, "How many products are there?"))
+    expect(answer.get_by_text("15 products")).to_be_in_viewport()
+    expect(answer.get_by_role("link", name="Trace")).not_to_be_in_viewport()
+    page.get_by_role("button", name="Go to the latest message").click()
+    expect(answer.get_by_role("link", name="Trace")).to_be_in_viewport()
+
+
 def test_the_chosen_theme_holds_across_pages_and_the_admin(page, demo):
     def background():
         return page.evaluate("getComputedStyle(document.body).backgroundColor")

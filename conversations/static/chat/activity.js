@@ -5,9 +5,9 @@ const WORDING = {
   search_content: ({ input }) => ["Search", input],
   get_resource: ({ iri }) => ["Read", iri],
   get_ontology: () => ["Look at the kinds of knowledge"],
-  get_subjects: ({ type }) => ["List", type],
+  get_subjects: ({ type }) => ["List", typeName(type)],
   query_by_pattern: (terms) => ["Look up", Object.values(terms).filter(Boolean).join(" ")],
-  query_graph: ({ type }) => ["Query the graph", type],
+  query_graph: ({ type }) => ["Query the graph", typeName(type)],
   list_sub_agents: () => ["See who can help"],
   run_sub_agent: ({ agent_id, prompt }) => [`Ask ${agent_id}`, prompt],
   list_handoffs: () => ["See who can take over"],
@@ -16,6 +16,8 @@ const WORDING = {
 const PROGRESS_CHARACTERS = 140;
 const MARKUP = /^[-#>]+ |[*`]| ?\[\d+\]/gm;
 
+const plain = (text) => text.replace(MARKUP, "");
+const typeName = (type) => typeof type === "string" && type.replace(/^schema:/, "");
 const asJson = (value) => el("pre", {}, JSON.stringify(value, null, 2));
 
 class Step {
@@ -41,7 +43,7 @@ class Step {
   write(text) {
     this.#written += text;
     const cut = this.#written.length > PROGRESS_CHARACTERS ? "…" : "";
-    this.progress.textContent = cut + this.#written.slice(-PROGRESS_CHARACTERS).replace(MARKUP, "");
+    this.progress.textContent = cut + plain(this.#written.slice(-PROGRESS_CHARACTERS));
   }
 
   askToConfirm({ name, arguments: given }, reply) {
@@ -66,8 +68,10 @@ class Step {
     this.status.ariaLabel = failed ? "Failed" : "Done";
     this.question?.remove();
     this.progress.remove();
-    this.details.firstChild.append(el("span", { class: "outcome" }, summary));
-    this.details.append(el("p", {}, summary));
+    // Only a sub-agent writes Markdown. In another tool's result a star is a star.
+    const outcome = this.element.dataset.tool === "run_sub_agent" ? plain(summary) : summary;
+    this.details.firstChild.append(el("span", { class: "outcome" }, outcome));
+    this.details.append(el("p", {}, outcome));
   }
 }
 

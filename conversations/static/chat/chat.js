@@ -129,8 +129,9 @@ export class Chat {
   }
 
   #finish(message) {
-    const { answer, text } = this.#turn;
+    const { answer, question, text } = this.#turn;
     answer.finish(message, { retry: () => this.ask(text) });
+    if (message.quoted) thread.showFrom(question);
     if (message.agent) this.#agent = this.composer.agent = message.agent;
     this.#setTurn(null);
     announce(message.error ?? answer.body.innerText);

@@ -8,7 +8,7 @@ const fitsBeside = matchMedia("(min-width: 64rem)");
 let openedBy;
 
 export async function openSource({ n, iri, name, source, quote }, trigger) {
-  openedBy = trigger;
+  setOpener(trigger);
   const query = `?${new URLSearchParams({ iri })}`;
   byId("source-number").textContent = `Source ${n}`;
   byId("source-name").textContent = name;
@@ -33,8 +33,14 @@ export async function openSource({ n, iri, name, source, quote }, trigger) {
 }
 
 export function closeSource() {
-  openedBy = null;
+  setOpener(null);
   panel.close();
+}
+
+function setOpener(trigger) {
+  openedBy?.classList.remove("shown");
+  trigger?.classList.add("shown");
+  openedBy = trigger;
 }
 
 function dismiss() {
