@@ -17,7 +17,7 @@ from agents_app.models import Agent, Handoff
 CHANGE = "agents_app.change_agent"
 
 
-class HandoffInline(admin.TabularInline[Handoff, Agent]):
+class HandoffInline(admin.StackedInline[Handoff, Agent]):
     """Handoffs are part of their agent, so its permissions are the ones that count."""
 
     model = Handoff
@@ -48,6 +48,9 @@ class AgentAdmin(admin.ModelAdmin[Agent]):
     def get_readonly_fields(self, request: HttpRequest, obj: Agent | None = None) -> list[str]:
         # Files, handoffs and conversations know an agent by its name.
         return ["name", "defined_in", "try_it"] if obj else []
+
+    def get_fields(self, request: HttpRequest, obj: Agent | None = None) -> list[Any]:
+        return [*dict.fromkeys([*self.get_readonly_fields(request, obj), *AgentForm.Meta.fields])]
 
     def has_delete_permission(self, request: HttpRequest, obj: Agent | None = None) -> bool:
         """One that has a file would only come back. It can be deactivated instead."""

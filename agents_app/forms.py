@@ -48,7 +48,7 @@ class HandoffForm(forms.ModelForm[Handoff]):
         model = Handoff
         fields = ["label", "target", "prompt"]
         field_classes = {"prompt": LinesField}
-        widgets = {"prompt": forms.Textarea({"rows": 2, "cols": 50})}
+        widgets = {"prompt": forms.Textarea({"rows": 2, "class": "vLargeTextField"})}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -140,4 +140,6 @@ def totals(laid_out: list[Row]) -> dict[str, str]:
 def _text(value: Any) -> str:
     if isinstance(value, list):
         return "\n".join(map(_text, value))
+    if isinstance(value, float):
+        value = round(value, 6)
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.defaultfilters import linebreaksbr
 from django.urls import reverse
@@ -54,11 +55,23 @@ class MessageInline(ForSuperusers, admin.TabularInline[Message, Conversation]):
         return format_html('<a href="{}">Trace</a>', reverse("trace", args=[message.trace_id]))
 
 
+class StartedBy(admin.SimpleListFilter):
+    title = "who asked"
+    parameter_name = "asker"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("person", "A person"), ("agent", "Another agent")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        asker = self.value()
+        return queryset.filter(parent__isnull=asker == "person") if asker else queryset
+
+
 @admin.register(Conversation)
 class ConversationAdmin(ForSuperusers, admin.ModelAdmin[Conversation]):
     inlines = [MessageInline]
     list_display = ["title", "owner", "agent", "updated"]
-    list_filter = ["agent", ("parent", admin.EmptyFieldListFilter)]
+    list_filter = ["agent", StartedBy]
     list_select_related = ["owner"]
     search_fields = ["title", "owner__username", "messages__text"]
     fields = ["title", "owner", "agent", "parent", "sub_agents", "created", "updated"]

@@ -40,7 +40,6 @@ class UsageAdmin(admin.ModelAdmin[Usage]):
         context = {
             **self.admin_site.each_context(request),
             "title": "Usage and feedback",
-            "opts": self.opts,
             "periods": PERIODS,
             "period": period,
             "report": report,

@@ -111,6 +111,16 @@ class PolicyDefaultAdmin(admin.ModelAdmin[PolicyDefault]):
         PolicyDefault.objects.get_or_create(pk=1)
         return super().get_queryset(request)
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """There is only the one row."""
+        return self.change_view(request, "1")
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        context = {"subtitle": "Default access", "show_save_and_continue": False}
+        return super().change_view(request, object_id, form_url, context)
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 

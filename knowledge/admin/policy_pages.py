@@ -19,9 +19,19 @@ MOST_LISTED = 200
 
 class CheckForm(forms.Form):
     user = forms.ModelChoiceField(
-        User.objects.filter(is_active=True).order_by("username"), to_field_name="username"
+        User.objects.filter(is_active=True).order_by("username"),
+        to_field_name="username",
+        empty_label="Choose a user",
+        widget=forms.Select({"aria-label": "User"}),
+        error_messages={
+            "required": "Choose a user.",
+            "invalid_choice": "There is no active user of that name. Choose one from the list.",
+        },
     )
-    q = forms.CharField(label="Search, or IRI", required=False)
+    q = forms.CharField(
+        required=False,
+        widget=forms.SearchInput({"aria-label": "Search or IRI", "placeholder": "Search or IRI"}),
+    )
 
 
 def coverage(request: HttpRequest, pk: int) -> HttpResponse:

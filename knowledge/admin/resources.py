@@ -12,6 +12,7 @@ from django.urls import URLPattern, path
 
 from knowledge import graph
 from knowledge.access import Access
+from knowledge.explorer.kinds import title_of
 from knowledge.models import Resource
 from knowledge.results import Match
 from knowledge.search import search
@@ -60,5 +61,11 @@ class ResourceAdmin(admin.ModelAdmin[Resource]):
             except ImproperlyConfigured as error:
                 messages.error(request, str(error))
         page = Paginator(entities, PER_PAGE).get_page(request.GET.get("page"))
-        context = {**self.admin_site.each_context(request), "title": "Resources", "page": page}
-        return render(request, "admin/knowledge/resource/list.html", {**context, "q": text})
+        context = {
+            **self.admin_site.each_context(request),
+            "title": "Resources",
+            "page": page,
+            "rows": [(entity, title_of(access, entity)) for entity in page],
+            "q": text,
+        }
+        return render(request, "admin/knowledge/resource/list.html", context)

@@ -71,7 +71,7 @@ class SourceAdmin(admin.ModelAdmin[Source]):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         waiting = sources.waiting(Access.for_user(request.user))
-        return super().changelist_view(request, {"title": "Sources", "waiting": waiting})
+        return super().changelist_view(request, {"waiting": waiting})
 
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None

@@ -32,17 +32,22 @@ class Row:
 
     @property
     def is_prose(self) -> bool:
-        return any(len(value.text) > PROSE_FROM and not value.iri for value in self.values)
+        long = any(len(value.text) > PROSE_FROM and not value.iri for value in self.values)
+        return long or self.label == "description"
+
+    @property
+    def is_nested(self) -> bool:
+        return any(value.parts for value in self.values)
 
 
 def own(entity: Entity) -> list[Row]:
-    """Its statements, prose first, but for the name that heads the page anyway."""
+    """Its statements, prose first and nested items last, but for the name that heads the page."""
     nested = defaultdict(list)
     for fact in entity.nested:
         nested[fact.subject].append(fact)
     said = [f for f in entity.statements if (f.predicate, f.value) != ("schema:name", entity.name)]
     rows = _outgoing(said, nested, DEEPEST_SHOWN_IN_PLACE)
-    return sorted(rows, key=lambda row: not row.is_prose)
+    return sorted(rows, key=lambda row: (row.is_nested, not row.is_prose))
 
 
 def incoming(entity: Entity) -> list[Row]:

@@ -1,6 +1,5 @@
 """Pages for browsing the knowledge. Each shows only what its reader may see."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -11,36 +10,27 @@ from django.shortcuts import render
 from knowledge import graph
 from knowledge.access import Access
 from knowledge.explorer import facts
+from knowledge.explorer.kinds import Kind, in_use, kinds_of, title_of
 from knowledge.explorer.neighbourhood import neighbourhood
-from knowledge.results import Entity, Summary
+from knowledge.results import Entity
 from knowledge.search import search
-from knowledge.terms import expand, is_anonymous, name_key, words
+from knowledge.terms import expand
 from knowledge.visibility import readable_sources
 
 PAGE_SIZE = 60
 SEARCH_RESULTS = 25
 
 
-@dataclass(frozen=True)
-class Kind:
-    term: str
-    count: int = 0
-
-    @property
-    def label(self) -> str:
-        return words(self.term).capitalize()
-
-
 def browse(request: HttpRequest) -> HttpResponse:
     access = Access.for_user(request.user)
     query, term = request.GET.get("q", "").strip(), request.GET.get("type", "").strip()
-    kinds = [Kind(*counted) for counted in graph.ontology(access).types.items()]
+    kinds = in_use(access)
     chosen = next((kind for kind in kinds if expand(kind.term) == expand(term)), Kind(term))
     context: dict[str, Any] = {"kinds": kinds, "query": query, "kind": term and chosen}
     try:
         if query:
             hits = search(access, query, limit=SEARCH_RESULTS, type=term or None)
-            context["results"] = [(hit, _kinds(hit)) for hit in hits]
+            context["results"] = [(hit, kinds_of(hit)) for hit in hits]
         elif term:
             context |= _listing(access, term, request.GET.get("page", ""))
     except ValidationError as error:
@@ -78,15 +68,11 @@ def _entity(access: Access, request: HttpRequest) -> Entity:
 def _facts(found: Entity) -> dict[str, Any]:
     return {
         "entity": found,
-        "kinds": _kinds(found),
+        "kinds": kinds_of(found),
         "own": facts.own(found),
         "incoming": facts.incoming(found),
         "incoming_left_out": found.incoming_total - len(found.incoming),
     }
-
-
-def _kinds(summary: Summary) -> list[Kind]:
-    return [Kind(term) for term in summary.types]
 
 
 def _listing(access: Access, term: str, number: str) -> dict[str, Any]:
@@ -94,13 +80,5 @@ def _listing(access: Access, term: str, number: str) -> dict[str, Any]:
     page = Paginator(range(found.total), PAGE_SIZE).get_page(number)
     if page.number > 1:
         found = graph.subjects(access, term, limit=PAGE_SIZE, offset=page.start_index() - 1)
-    results = [(match, _title(access, match), _kinds(match)) for match in found.results]
+    results = [(match, title_of(access, match), kinds_of(match)) for match in found.results]
     return {"page": page, "results": results}
-
-
-def _title(access: Access, item: Summary) -> str:
-    """An item known only by its type, such as an offer, is told apart by what it belongs to."""
-    if is_anonymous(item.iri) and name_key(item.name) in map(words, item.types):
-        for link in graph.pattern(access, object=item.iri, limit=1).results:
-            return f"{link.subject_name} › {link.label}"
-    return item.name

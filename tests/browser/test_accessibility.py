@@ -24,11 +24,20 @@ PAGES = {
     "admin": [
         "/admin/",
         "/admin/knowledge/source/",
-        "/admin/knowledge/resource/",
-        "/admin/knowledge/policy/1/change/",
+        "/admin/knowledge/source/add/",
+        "/admin/knowledge/resource/?q=Siren",
         "/admin/agents_app/agent/",
-        "/admin/agents_app/agent/1/change/",
+        "/admin/agents_app/agent/2/change/",
+        "/admin/tools_app/toolfunction/add/",
         "/admin/auth/user/1/change/",
+    ],
+    "policies": [
+        "/admin/knowledge/policy/",
+        "/admin/knowledge/policy/1/change/",
+        "/admin/knowledge/policy/1/coverage/",
+        "/admin/knowledge/policy/check/?user=sam&q=https://tarnwick.example/people/priya-raman",
+        "/admin/knowledge/policy/export/",
+        "/admin/knowledge/policydefault/",
     ],
 }
 

@@ -2,18 +2,11 @@ import threading
 
 from playwright.sync_api import expect
 
-from tests.support.browser import (
-    answered,
-    ask,
-    browser,
-    page,
-    serious_violations,
-    sign_in,
-)
+from tests.support.browser import answered, ask, serious_violations, sign_in
 from tests.support.files import pdf
 from tests.support.site import site
 
-__all__ = ["browser", "page", "site"]
+__all__ = ["site"]
 
 
 def open_sources(page, server):

@@ -4,13 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import pages
-from tests.support.browser import (  # noqa: F401
+from tests.support.browser import (
     NARROW,
     answered,
     ask,
-    browser,
     overflows_sideways,
-    page,
     serious_violations,
     sign_in,
 )
@@ -34,13 +32,13 @@ def site(tmp_path_factory):
             yield site
 
 
-def fits_and_is_accessible(page):  # noqa: F811
+def fits_and_is_accessible(page):
     assert serious_violations(page) == []
     page.set_viewport_size(NARROW)
     assert not overflows_sideways(page)
 
 
-def test_an_answer_links_to_its_waterfall(site, page):  # noqa: F811
+def test_an_answer_links_to_its_waterfall(site, page):
     site.model.script(call("get_resource", iri=MARKUP), say("Oolong is from Fujian [1]."))
     sign_in(page, site, "ann")
     answer = answered(ask(page, f"Where is Oolong from? {MARKUP}"))
@@ -51,10 +49,10 @@ def test_an_answer_links_to_its_waterfall(site, page):  # noqa: F811
     expect(page.locator(".span-name")).to_have_text(
         [
             *("invoke_agent assistant", "execute_tool search_content", "retrieval"),
-            *("chat scripted", "execute_tool get_resource", "chat scripted"),
+            *("chat scripted", "execute_tool get_resource", "retrieval", "chat scripted"),
         ]
     )
-    turn, search, retrieval, first, lookup, last = page.locator(".span").all()
+    turn, search, retrieval, first, lookup, _, last = page.locator(".span").all()
     whole, early, late = (s.locator("rect").first.bounding_box() for s in (turn, first, last))
     assert whole["x"] < early["x"] < late["x"] and late["width"] < whole["width"]
     indents = [s.locator(".span-name").bounding_box()["x"] for s in (turn, search, retrieval)]
@@ -77,7 +75,7 @@ def test_an_answer_links_to_its_waterfall(site, page):  # noqa: F811
     fits_and_is_accessible(page)
 
 
-def test_the_usage_page_leads_from_a_complaint_to_its_trace(site, page):  # noqa: F811
+def test_the_usage_page_leads_from_a_complaint_to_its_trace(site, page):
     site.model.script("Oolong is from Peru.", "I do not know.", "I do not know.", fail(401))
     with site.client(site.key) as ann:
         questions = ("Oolong origin?", "Where do I park?", "where do I park", "Oolong price?")

@@ -93,6 +93,15 @@ def test_nested_items_show_in_place_and_only_web_addresses_become_links(visit, h
     assert visit("/explorer/", type="Offer").select_one(".tile strong").text == "Tea › offers"
 
 
+def test_a_types_count_is_the_length_of_its_list(visit, home):
+    kinds = {"acme": "Organization", "bolt": "Corporation", "crux": "Corporation"}
+    home.add("firms.html", page(*(item(kind, name, name=name) for name, kind in kinds.items())))
+    home.process()
+    counts = [tile.text for tile in visit("/explorer/").select(".tile")]
+    assert counts == ["Organization 3", "Corporation 2"]
+    assert len(visit("/explorer/", type="Organization").select(".tile")) == 3
+
+
 def test_mistakes_are_explained(visit, staff_pages):
     assert "Person" in visit("/explorer/", 422, type="Persn").select_one("[role=alert]").text
     visit("/explorer/entity/", 404)

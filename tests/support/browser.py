@@ -27,8 +27,9 @@ FLAGS = [
 WIDE = {"width": 1280, "height": 800}
 NARROW = {"width": 375, "height": 720}
 PATIENCE_MS = 60_000
+# Preloading would copy stylesheets into the page, which its content security policy forbids.
 RUN_AXE = """async (rules) => {
-    const { violations } = await axe.run({ resultTypes: ["violations"], ...rules });
+    const { violations } = await axe.run({ resultTypes: ["violations"], preload: false, ...rules });
     return violations
         .filter(({ impact }) => ["serious", "critical"].includes(impact))
         .flatMap(({ id, nodes }) => nodes.map((at) => `${id}, ${at.target}: ${at.failureSummary}`));
@@ -91,7 +92,8 @@ def serious_violations(page):
     page.evaluate(Axe().axe_script)
     found = []
     # Only colours differ between the themes.
-    for scheme, rules in (("light", {}), ("dark", {"runOnly": ["cat.color"]})):
+    colours = {"runOnly": ["color-contrast", "link-in-text-block"]}
+    for scheme, rules in (("light", {}), ("dark", colours)):
         page.emulate_media(color_scheme=scheme)
         found += [f"{page.url} ({scheme}): {fault}" for fault in page.evaluate(RUN_AXE, rules)]
     return found
