@@ -121,4 +121,6 @@ class IndexState(models.Model):
 
     @classmethod
     def current(cls) -> "IndexState":
-        return cls.objects.filter(pk=1).first() or cls(pk=1, generation=uuid.UUID(int=0))
+        # Every read starts here, and building the query would take longer than running it.
+        stored = cls.objects.raw("SELECT * FROM knowledge_indexstate WHERE id = 1")
+        return next(iter(stored), None) or cls(pk=1, generation=uuid.UUID(int=0))

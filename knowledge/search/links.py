@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from knowledge.graph.entities import nested_in
@@ -64,10 +63,12 @@ class Links:
             scores = self._score(seeds)
         routes: dict[str, Route] = {}
         for iri, route in self._weighed(scores, max(seeds.values())):
-            best = routes.setdefault(iri, route)
-            if len(route.steps) < len(best.steps) or route.steps == best.steps:
+            best = routes.get(iri)
+            if best is None:
+                routes[iri] = route
+            elif len(route.steps) < len(best.steps) or route.steps == best.steps:
                 # A direct link explains a result better than a detour does.
-                routes[iri] = replace(route, weight=max(best.weight, route.weight))
+                routes[iri] = Route(max(best.weight, route.weight), route.steps)
         return routes
 
     def _weighed(self, scores: Mapping[Way, float], strength: float) -> Iterator[tuple[str, Route]]:

@@ -1,7 +1,6 @@
 """Scores entities by their text, then lifts those that the question names and their neighbours."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from knowledge import terms
 from knowledge.graph.names import Names
@@ -30,6 +29,7 @@ PROSE_BESIDE_LINKS = 0.4
 TEXT_BESIDE_LINKS = 0.6
 # A smaller gain did not bring a result here, so it is not shown as its way.
 NOTICEABLE = 0.1
+NO_ROUTE = Route()
 
 
 class Ranking:
@@ -53,9 +53,9 @@ class Ranking:
             self._rank(limit)
 
     def route_to(self, iri: str) -> Route:
-        route = self.routes.get(iri, Route())
+        route = self.routes.get(iri, NO_ROUTE)
         led_here = route.weight >= NOTICEABLE and iri not in self.question.surely_named
-        return route if led_here else Route()
+        return route if led_here else NO_ROUTE
 
     def _recognise_first_names(self) -> None:
         best = self.pool.best(20)
@@ -78,7 +78,7 @@ class Ranking:
         scores = {}
         for iri in {*self.pool.by_entity, *self.routes, *named}:
             own = FOR_BEING_NAMED * named.get(iri, 0) + FOR_BEING_A_SEED * seeds.get(iri, 0)
-            lift = self.routes.get(iri, Route()).weight + FOR_A_SHARED_WORD * bridged.get(iri, 0)
+            lift = self.routes.get(iri, NO_ROUTE).weight + FOR_A_SHARED_WORD * bridged.get(iri, 0)
             text = self.pool.score(iri) * (1 if iri in seeds else text_share)
             scores[iri] = round(text + max(own, lift) + 0.3 * min(own, lift), 4)
         self.scores = dict(sorted(scores.items(), key=lambda pair: (-pair[1], pair[0])))
@@ -110,5 +110,5 @@ class Ranking:
         return bridged
 
     def _offer(self, iri: str, route: Route, gain: float) -> None:
-        if gain * route.weight > self.routes.get(iri, Route()).weight:
-            self.routes[iri] = replace(route, weight=gain * route.weight)
+        if gain * route.weight > self.routes.get(iri, NO_ROUTE).weight:
+            self.routes[iri] = Route(gain * route.weight, route.steps)

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from knowledge.view import PassageRow, Row
 
@@ -11,8 +12,7 @@ class Mentioned:
     target: str
 
 
-@dataclass(frozen=True, slots=True)
-class Route:
+class Route(NamedTuple):
     """How an entity was reached from a seed."""
 
     # How much the entity gains by it, from 0 to 1.
