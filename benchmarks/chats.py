@@ -10,6 +10,7 @@ import asyncio
 import json
 import math
 import multiprocessing
+import random
 import statistics
 import subprocess
 import sys
@@ -18,6 +19,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import cycle
 from multiprocessing.connection import Connection
 
 from websockets.asyncio.client import connect
@@ -26,7 +29,7 @@ from tests.support.pages import item, page
 from tests.support.scripted_model import ScriptedModel, say
 from tests.support.server import Server, wait_until
 
-QUESTIONS = ["Who leads engineering?", "Which products do we sell?", "Where are our offices?"]
+ASKINGS = ["What is {}?", "Who is responsible for {}?", "What does {} depend on?", "Why {}?"]
 WORDS = ["the", "team", "builds", "and", "repairs", "its", "own", "tools", "every", "year."]
 TARGET = 1.25
 
@@ -77,14 +80,20 @@ async def chat(url: str, key: str, question: str, start: asyncio.Barrier) -> Cha
     return Chat(key, event.get("conversation", ""), streamed, failed, first_token, duration)
 
 
-async def wave(server: Server, keys: list[str], count: int) -> list[Chat]:
+def questions(server: Server) -> Iterator[str]:
+    """About the demo's entities, with hundreds before one repeats, so that no cache helps."""
+    entities = server.json("graph", "subjects")["results"]
+    names = [each["name"] for each in entities if not each["iri"].startswith("urn:")]
+    asked = [asking.format(name) for asking in ASKINGS for name in names]
+    random.Random(0).shuffle(asked)
+    return cycle(asked)
+
+
+async def wave(server: Server, keys: list[str], asked: Iterator[str], count: int) -> list[Chat]:
     start = asyncio.Barrier(count)
     async with asyncio.timeout(600):
         return await asyncio.gather(
-            *(
-                chat(server.ws_url, keys[n % len(keys)], QUESTIONS[n % len(QUESTIONS)], start)
-                for n in range(count)
-            )
+            *(chat(server.ws_url, keys[n % len(keys)], next(asked), start) for n in range(count))
         )
 
 
@@ -135,9 +144,10 @@ def main() -> int:
         Server(folder, env).start("--demo") as server,
     ):
         keys = [server.add_user(f"user{n}") for n in range(options.users)]
-        lone = statistics.median(asyncio.run(wave(server, keys, 1))[0].duration for _ in range(3))
+        run_wave = partial(wave, server, keys, questions(server))
+        lone = statistics.median(asyncio.run(run_wave(1))[0].duration for _ in range(3))
         print(f"a lone chat: {lone:.2f} s (median of 3); the target for p95 is {TARGET}x")
-        crowd = asyncio.run(wave(server, keys, options.chats))
+        crowd = asyncio.run(run_wave(options.chats))
         whole = report(f"{options.chats} chats", server, crowd, text, lone)
 
         add_pages(server, options.pages)
@@ -153,7 +163,7 @@ def main() -> int:
             )
         beside = []
         while process.poll() is None:
-            beside += asyncio.run(wave(server, keys, options.chats))
+            beside += asyncio.run(run_wave(options.chats))
         if not beside or process.returncode:
             sys.exit("`process` failed, or ended before the chats began. Give more --pages.")
         label = f"{len(beside)} chats, {options.chats} at a time, beside process"

@@ -212,11 +212,16 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         try:
             self.end_headers()
+            due = time.monotonic()
             for part in step.parts:
                 if part is CUT or (isinstance(part, Hold) and not self._hold(part)):
                     return
-                if isinstance(part, float):
-                    time.sleep(part)
+                if isinstance(part, Hold):
+                    due = time.monotonic()
+                elif isinstance(part, float):
+                    # By the clock, so that a busy machine does not slow the model's rate.
+                    due += part
+                    time.sleep(max(0, due - time.monotonic()))
                 elif isinstance(part, dict):
                     self._write(f"data: {json.dumps(part)}\n\n".encode())
                 elif isinstance(part, bytes):
