@@ -23,7 +23,6 @@ def watch(run: Callable[[], None]) -> None:
         step=300,
         rust_timeout=1000,
         yield_on_timeout=True,
-        raise_interrupt=False,
     )
     for tick, changes in enumerate(ticks):
         if changes or tick == 0 or (settings.KNOWLEDGE_IN_BUCKET and tick % BUCKET_SECONDS == 0):

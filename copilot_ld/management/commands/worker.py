@@ -1,5 +1,7 @@
 import os
 import socket
+import threading
+import warnings
 from typing import Any
 
 from django.conf import settings
@@ -17,7 +19,7 @@ class Command(BaseCommand):
             raise ImproperlyConfigured(
                 "A worker gets its work through Redis. Set REDIS_URL, like redis://127.0.0.1:6379/0"
             )
-        from celery import signals
+        from celery import exceptions, signals
 
         from copilot_ld.workers import tasks
 
@@ -31,6 +33,8 @@ class Command(BaseCommand):
         signals.worker_ready.connect(announce)
         # Any receiver stops Celery from replacing our logging with its own.
         signals.setup_logging.connect(lambda **_: None, weak=False)
+        # For root, it recommends an option of Celery's own command, which we do not have.
+        warnings.simplefilter("ignore", exceptions.SecurityWarning)
         # One file at a time, since the embedder already uses every core.
         worker = tasks.app.Worker(
             hostname=f"{os.getpid()}@{socket.gethostname()}",
@@ -41,6 +45,9 @@ class Command(BaseCommand):
             without_mingle=True,
             without_heartbeat=True,
         )
+        # Celery counts Ctrl+C as a failure.
+        asked_to_stop = threading.Event()
+        signals.worker_shutting_down.connect(lambda **_: asked_to_stop.set(), weak=False)
         worker.start()
-        if worker.exitcode:
+        if worker.exitcode and not asked_to_stop.is_set():
             raise SystemExit(worker.exitcode)
