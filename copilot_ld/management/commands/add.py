@@ -17,7 +17,6 @@ from knowledge.progress import Progress
 
 class Command(BaseCommand):
     help = "Copies files, folders, pages or a sitemap's pages into the knowledge, and processes."
-    requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("given", nargs="+", metavar="PATH_OR_URL")

@@ -13,8 +13,6 @@ from knowledge import readers
 
 class Command(BaseCommand):
     help = "Loads the configuration and indexes the knowledge, doing only what changed."
-    # They import every view and would take longer than a small run does.
-    requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
