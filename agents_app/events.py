@@ -39,6 +39,10 @@ class Delta(BaseEvent):
     type = "delta"
     text: str
 
+    def to_json(self) -> dict[str, Any]:
+        # There is one for every token, and `asdict` copies each value.
+        return {"type": self.type, **vars(self)}
+
 
 @dataclass(frozen=True)
 class ToolCalled(BaseEvent):

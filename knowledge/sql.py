@@ -2,12 +2,19 @@
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import connection, models
 
 # Below the number of parameters that any supported database takes.
 MOST_PARAMETERS = 5000
+
+M = TypeVar("M", bound=models.Model)
+
+
+def every(model: type[M]) -> list[M]:
+    """All of a small table, in no order."""
+    return list(model._default_manager.raw(f"SELECT * FROM {model._meta.db_table}"))
 
 
 def select(query: str, *parameters: Any) -> list[Any]:

@@ -8,6 +8,7 @@ from typing import Any
 from channels.db import database_sync_to_async
 from django.core.exceptions import ValidationError
 
+from knowledge import sql
 from tools_app.base import Tool, ToolContext, ToolResult
 from tools_app.knowledge_tools.catalog import KNOWLEDGE_TOOLS
 from tools_app.listing import refresh_listing
@@ -50,9 +51,8 @@ def unknown_names(names: Iterable[str]) -> list[str]:
 
 
 async def _rows() -> dict[str, ToolFunction]:
-    read = database_sync_to_async(ToolFunction.objects.in_bulk, thread_sensitive=False)
-    rows: dict[str, ToolFunction] = await read(field_name="name")
-    return rows
+    rows = await database_sync_to_async(sql.every, thread_sensitive=False)(ToolFunction)
+    return {row.name: row for row in sorted(rows, key=lambda row: row.name)}
 
 
 async def _list_late_servers(rows: Iterable[ToolFunction], wanted: list[str]) -> None:

@@ -1,6 +1,7 @@
 """Daphne, with a start that warms up and a stop that saves the answers in progress."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import Callable
 from typing import Any
@@ -49,6 +50,8 @@ class ChatServer(Server):  # type: ignore[misc]
         except Exception as error:
             # The admin still works, and the next question tries again.
             logger.warning("Questions cannot be answered yet: %s", error)
+        # Or each full collection would stop every chat to look at all the libraries again.
+        gc.freeze()
         self.announce(port)
 
     def kill_all_applications(self) -> "Deferred[None]":

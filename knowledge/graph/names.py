@@ -15,6 +15,7 @@ class Names:
     def __init__(self, view: View) -> None:
         self._view = view
         self._rows: dict[str, list[Row]] = {}
+        self._names: dict[str, str] = {}
 
     def load(self, iris: Iterable[str]) -> None:
         """Fetches several at once. The other methods need their IRIs loaded."""
@@ -39,8 +40,11 @@ class Names:
         return bool(self._rows[iri])
 
     def name(self, iri: str) -> str:
-        values = [(row.predicate, row.value) for row in self._rows[iri] if row.value]
-        return naming.stated_name(values) or naming.fallback_name(iri, self.types(iri))
+        if iri not in self._names:
+            values = [(row.predicate, row.value) for row in self._rows[iri] if row.value]
+            stated = naming.stated_name(values)
+            self._names[iri] = stated or naming.fallback_name(iri, self.types(iri))
+        return self._names[iri]
 
     def summary(self, iri: str) -> Summary:
         return Summary(iri, self.name(iri), tuple(map(terms.short, self.types(iri))))

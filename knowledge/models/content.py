@@ -4,6 +4,8 @@ import uuid
 
 from django.db import models
 
+from knowledge import sql
+
 
 class Source(models.Model):
     """One file of the knowledge folder, as it was last read."""
@@ -121,6 +123,4 @@ class IndexState(models.Model):
 
     @classmethod
     def current(cls) -> "IndexState":
-        # Every read starts here, and building the query would take longer than running it.
-        stored = cls.objects.raw("SELECT * FROM knowledge_indexstate WHERE id = 1")
-        return next(iter(stored), None) or cls(pk=1, generation=uuid.UUID(int=0))
+        return next(iter(sql.every(cls)), None) or cls(pk=1, generation=uuid.UUID(int=0))

@@ -1,5 +1,6 @@
 from django.db import models
 
+from knowledge import sql
 from knowledge.filesync import FileBacked
 
 
@@ -40,4 +41,4 @@ class PolicyDefault(FileBacked):
 
     @classmethod
     def current(cls) -> "PolicyDefault":
-        return cls.objects.filter(pk=1).first() or cls(pk=1)
+        return next(iter(sql.every(cls)), None) or cls(pk=1)

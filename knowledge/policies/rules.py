@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from knowledge import sql
 from knowledge.access import Access
 from knowledge.models import Policy, PolicyDefault
 from knowledge.policies.coverage import Coverage, Selectors
@@ -22,7 +23,7 @@ class Rules:
     def of(cls, access: Access) -> "Rules":
         if access.unrestricted:
             return cls()
-        policies = list(Policy.objects.all())
+        policies = sql.every(Policy)
         denied = Selectors.of(policy for policy in policies if not admits(policy, access))
         if PolicyDefault.current().allow:
             return cls(denied)

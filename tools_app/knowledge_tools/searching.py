@@ -17,13 +17,15 @@ def present(query: str, hits: Sequence[Hit], budget: int) -> ToolResult:
     data = {"query": query, "results": [hit.to_json() for hit in hits]}
     if not hits:
         return ToolResult(NOTHING_FOUND, data=data)
-    shown = _fit(hits, budget - rendering.HEADLINE_TOKENS)
+    room = budget - rendering.HEADLINE_TOKENS
+    whole = [_whole(hit) for hit in hits]
+    shown = whole if sum(map(rendering.cost, whole)) <= room else _fit(hits, room)
     text = f"Best matches: {len(hits)}."
     if hits[0].weak:
         text += " All are weak, and may not bear on the question."
     if len(shown) < len(hits):
         text += f" Cut to fit: only the first {len(shown)} are shown."
-    if any(items != _whole(hit) for items, hit in zip(shown, hits, strict=False)):
+    if shown != whole[: len(shown)]:
         text += " Some are cut to fit; get_resource gives one in full."
     evidence = tuple(item for items in shown for item in items)
     return ToolResult(text, evidence, Basis.union(hit.basis for hit in hits), data)
