@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
@@ -31,22 +31,25 @@ _REQUEST_DETAILS = (
 _SECRET_VARIABLES = ("KEY", "KEY_ID", "SECRET", "TOKEN", "PASSWORD")
 _SECRET_SETTINGS = ("SECRET_KEY", "SERVICE_SECRET", "EMBEDDING_KEY")
 _SECRET_NAME = r"(?:api[_-]?key|access[_-]?key|token|secret|password|signature|authorization)"
-# Each is a quick test for lower-case text, and a pattern whose first group stays.
+# Each is a sign without which it cannot match, more exact signs in lower case, and a pattern
+# whose first group stays. Looking for the signs first is what keeps storing a span cheap.
 _PATTERNS = (
-    (("bearer ",), re.compile(r"(bearer )[\w.~+/=-]{16,}", re.I)),
-    (("@",), re.compile(r"(://)[^\s/@:]*:[^\s/@]+(?=@)")),
-    (("sk-", "cld_", "github_pat_"), re.compile(r"()\b(?:sk-|cld_|github_pat_)[\w-]{20,}")),
-    (("ghp_", "gho_", "ghu_", "ghs_"), re.compile(r"()\bgh[pous]_\w{20,}")),
+    (" ", ("bearer ",), re.compile(r"(bearer )[\w.~+/=-]{16,}", re.I)),
+    ("@", ("://",), re.compile(r"(://)[^\s/@:]*:[^\s/@]+(?=@)")),
+    ("-", ("sk-",), re.compile(r"()\bsk-[\w-]{20,}")),
+    ("_", ("cld_", "github_pat_"), re.compile(r"()\b(?:cld_|github_pat_)[\w-]{20,}")),
+    ("_", ("ghp_", "gho_", "ghu_", "ghs_"), re.compile(r"()\bgh[pous]_\w{20,}")),
     (
+        "=",
         ("key=", "token=", "secret=", "password=", "signature="),
         re.compile(rf"({_SECRET_NAME}=)[^\s&\"'\\]+", re.I),
     ),
     (
+        '"',
         ('key":', 'token":', 'secret":', 'password":', 'signature":', 'authorization":'),
         re.compile(rf'({_SECRET_NAME}":\s*")(?:[^"\\]|\\.)+', re.I),
     ),
 )
-_SIGNS = [sign for signs, _ in _PATTERNS for sign in signs]
 
 
 class Redactor:
@@ -56,55 +59,45 @@ class Redactor:
         held = {os.environ[name].strip() for name in os.environ if name.endswith(_SECRET_VARIABLES)}
         held |= {getattr(settings, name) for name in _SECRET_SETTINGS}
         self._secrets = sorted((s for s in held if len(s) >= SHORTEST_SECRET), key=len)[::-1]
+        # Names, ids and IRIs recur throughout a batch.
+        self._seen: dict[str, str] = {}
 
     def attributes(self, attributes: Mapping[str, Any] | None) -> dict[str, Any]:
-        pairs = (attributes or {}).items()
-        kept = {key: value for key, value in pairs if not key.startswith(_REQUEST_DETAILS)}
-        if self._plainly_fit(kept.values()):
-            return kept
-        return {key: self._value(value) for key, value in kept.items()}
+        return {
+            key: self._value(value)
+            for key, value in (attributes or {}).items()
+            if not key.startswith(_REQUEST_DETAILS)
+        }
 
     def text(self, text: str) -> str:
-        if not text or self._plainly_fit([text]):
-            return text
+        if text not in self._seen:
+            self._seen[text] = self._fit(text)
+        return self._seen[text]
+
+    def _fit(self, text: str) -> str:
         # The margin keeps a secret that straddles the cut recognisable.
         kept = text[: MAX_CHARACTERS + 1000]
         for secret in self._secrets:
             kept = kept.replace(secret, REDACTED)
         lower = kept.lower()
-        for signs, pattern in _PATTERNS:
-            if any(sign in lower for sign in signs):
+        for sign, signs, pattern in _PATTERNS:
+            if sign in lower and any(map(lower.__contains__, signs)):
                 kept = pattern.sub(rf"\1{REDACTED}", kept)
         if len(text) > MAX_CHARACTERS:
             kept = f"{kept[:MAX_CHARACTERS]}… (cut from {len(text):,} characters)"
-        return kept.replace("\0", "").encode(errors="replace").decode()
-
-    def _plainly_fit(self, values: Iterable[Any]) -> bool:
-        """One look at all of a span's text, which is what keeps storing it cheap."""
-        texts = []
-        for value in values:
-            for item in value if type(value) is tuple else (value,):
-                if type(item) is str:
-                    texts.append(item)
-                elif not (isinstance(item, int | float) and math.isfinite(item)):
-                    return False
-        whole = "\n".join(texts)
-        if len(whole) > MAX_CHARACTERS or any(map(whole.__contains__, ("\0", *self._secrets))):
-            return False
-        try:
-            lower = whole.encode().lower().decode("latin-1")
-        except UnicodeEncodeError:
-            return False
-        return not any(map(lower.__contains__, _SIGNS))
+        kept = kept.replace("\0", "")
+        return kept if kept.isascii() else kept.encode(errors="replace").decode()
 
     def _value(self, value: Any) -> Any:
         if isinstance(value, str):
             return self.text(value)
-        if isinstance(value, list | tuple):
-            return [self._value(item) for item in value]
-        if isinstance(value, Mapping):
-            return self.attributes(value)
-        # JSON has no bytes, NaN or infinity.
-        if isinstance(value, bytes) or (isinstance(value, float) and not math.isfinite(value)):
-            return str(value)
-        return value
+        if isinstance(value, int):
+            return value
+        # JSON has no NaN, infinity or bytes.
+        if isinstance(value, float):
+            return value if math.isfinite(value) else str(value)
+        if isinstance(value, bytes):
+            return self.text(str(value))
+        if isinstance(value, (list, tuple)):
+            return list(map(self._value, value))
+        return self.attributes(value) if isinstance(value, Mapping) else value

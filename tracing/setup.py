@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from opentelemetry.sdk.trace import TracerProvider
     from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-STORE_DELAY_MS = 500
+STORE_DELAY_MS = 1000
 QUEUE_SPANS = 20_000
 
 _lock = threading.Lock()

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import connection, transaction
+from django.db import IntegrityError, connection, transaction
 from opentelemetry.sdk.trace import ReadableSpan
 from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 from opentelemetry.trace import format_span_id, format_trace_id
@@ -28,7 +28,7 @@ class DatabaseExporter(SpanExporter):
         self._prune_at = 0.0
 
     def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
-        owned = [span for span in spans if OWNER in (span.attributes or {})]
+        owned = [(owner, span) for span in spans if (owner := _owner(span)) is not None]
         if not owned:
             return SpanExportResult.SUCCESS
         try:
@@ -54,23 +54,27 @@ def prune() -> int:
     return len(keys)
 
 
-def _store(spans: Sequence[ReadableSpan]) -> None:
-    owners = {_owner(span) for span in spans} - {OPERATOR}
-    # A user who was deleted meanwhile must not cost the others their batch.
-    gone = owners - set(User.objects.filter(pk__in=owners).values_list("pk", flat=True))
+def _store(owned: list[tuple[int, ReadableSpan]]) -> None:
+    try:
+        _insert(owned)
+    except IntegrityError:
+        # A user who was deleted meanwhile must not cost the others their batch.
+        users = User.objects.filter(pk__in={owner for owner, _ in owned})
+        left = {OPERATOR, *users.values_list("pk", flat=True)}
+        _insert([(owner, span) for owner, span in owned if owner in left])
+
+
+def _insert(owned: list[tuple[int, ReadableSpan]]) -> None:
     redactor = Redactor()
     traces: dict[str, Trace] = {}
     rows = []
-    for span in sorted(spans, key=lambda span: span.start_time or 0):
-        owner = _owner(span)
-        if owner in gone:
-            continue
+    for owner, span in sorted(owned, key=lambda pair: pair[1].start_time or 0):
         trace_id = format_trace_id(span.context.trace_id)
         key = Trace.key_for(trace_id, owner)
         if key not in traces:
             started = datetime.fromtimestamp((span.start_time or 0) / 1e9, UTC)
             traces[key] = Trace(
-                pk=key, trace_id=trace_id, owner_id=owner or None, started_at=started
+                key=key, trace_id=trace_id, owner_id=owner or None, started_at=started
             )
         rows.append(_row(span, key, redactor))
     with transaction.atomic():
@@ -78,8 +82,9 @@ def _store(spans: Sequence[ReadableSpan]) -> None:
         Span.objects.bulk_create(rows)
 
 
-def _owner(span: ReadableSpan) -> int:
-    return int(str((span.attributes or {})[OWNER]))
+def _owner(span: ReadableSpan) -> int | None:
+    owner = (span.attributes or {}).get(OWNER)
+    return owner if isinstance(owner, int) else None
 
 
 def _row(span: ReadableSpan, key: str, redactor: Redactor) -> Span:
