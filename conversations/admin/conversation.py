@@ -80,8 +80,8 @@ class ConversationAdmin(ForSuperusers, admin.ModelAdmin[Conversation]):
         return request.user.is_superuser
 
     @admin.display(description="Sub-agents")
-    def sub_agents(self, conversation: Conversation) -> str | None:
+    def sub_agents(self, conversation: Conversation) -> str:
         page = "admin:conversations_conversation_change"
         children = conversation.children.order_by("created")
         rows = ((reverse(page, args=[child.pk]), child.agent, child.title) for child in children)
-        return format_html_join("", '<a href="{}">{}: {}</a><br>', rows) or None
+        return format_html_join("", '<a href="{}">{}: {}</a><br>', rows) or "-"

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browser import sign_in
+from tests.support.browser import answered, ask, serious_violations, sign_in
 
 
 def heading(page):
@@ -21,6 +21,19 @@ def test_every_page_is_in_the_menu_under_its_own_name(page, demo):
         menu.get_by_role("link", name=name, exact=True).click()
         expect(heading(page)).to_have_text(name)
         expect(menu.locator("[aria-current]")).to_have_text(name)
+
+
+def test_conversations_are_filtered_by_who_asked(page, demo):
+    sign_in(page, demo, "root")
+    answered(ask(page, "Where is Kendal Mill?"))
+    page.goto(f"{demo.url}/admin/conversations/conversation/")
+    listed = page.locator("#changelist-form").get_by_role("link", name="Where is Kendal Mill?")
+    page.get_by_role("link", name="Another agent").click()
+    expect(page.locator(".paginator")).to_contain_text("0 conversations")
+    page.get_by_role("link", name="A person").click()
+    listed.click()
+    expect(page.get_by_role("row").filter(has_text="Trace").last).to_contain_text("Kendal Mill")
+    assert serious_violations(page) == []
 
 
 def test_try_it_opens_the_chat_with_that_agent(page, demo):
