@@ -27,7 +27,7 @@ def _need(variable: str, *modules: str) -> None:
 
 def _postgresql(url: str) -> dict[str, Any]:
     try:
-        database = dict(dj_database_url.parse(url, conn_health_checks=True))
+        database = dict(dj_database_url.parse(url))
     except ValueError:
         database = {}
     if database.get("ENGINE") != "django.db.backends.postgresql" or not database["NAME"]:
@@ -43,8 +43,9 @@ def _postgresql(url: str) -> dict[str, Any]:
         # Lets the next request try again, where the pool would back off for minutes.
         "reconnect_timeout": 2,
     }
-    options: Any = database.get("OPTIONS", {})
-    return {**database, "OPTIONS": {"connect_timeout": 5, **options, "pool": pool}}
+    given: Any = database.get("OPTIONS", {})
+    options = {"connect_timeout": 5, **given, "pool": pool}
+    return {**database, "ENGINE": "copilot_ld.postgresql", "OPTIONS": options}
 
 
 _SQLITE = {
