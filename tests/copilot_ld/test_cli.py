@@ -118,6 +118,10 @@ def test_a_port_in_use_is_explained(server):
     assert not (server.path / "config").exists()
 
 
+def test_a_worker_without_redis_is_explained(server):
+    assert_explained(server.attempt("worker"), "Set REDIS_URL")
+
+
 def test_doctor_goes_on_after_a_failure(server):
     server.write("data/db.sqlite3", "not a database " * 100)
     result = server.attempt("doctor")

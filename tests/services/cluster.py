@@ -1,9 +1,14 @@
 """Two servers and two workers that share the services and no disk."""
 
+import json
 import subprocess
 
 from tests.support import editions
+from tests.support.scripted_model import Hold, say
 from tests.support.server import Server, wait_until
+from tests.support.sockets import open_socket, read_until, saved_texts, send
+
+FILES = 30
 
 
 class Worker(Server):
@@ -50,7 +55,39 @@ class Cluster:
         for name, content in editions.pages(self.edition, files).items():
             client.put_object(Bucket=bucket, Key=f"knowledge/{name}", Body=content.encode())
 
-    def spawn_process(self):
+    def spawn_process(self, *options):
         return self.operator.spawn(
-            "process", "--json", stdout=subprocess.PIPE, stderr=subprocess.PIPE
+            "process", "--json", *options, stdout=subprocess.PIPE, stderr=subprocess.PIPE
         )
+
+
+def finish(run):
+    out, err = run.communicate()
+    assert run.returncode == 0, err
+    return json.loads(out), err
+
+
+def assert_up_to_date(cluster):
+    for api in cluster.apis:
+        assert editions.seen(api) == [cluster.edition] * FILES
+        editions.assert_findable(api, cluster.edition, file=FILES - 1)
+
+
+def assert_followed_across_servers(cluster):
+    hold = Hold()
+    cluster.model.script(say("Half an answer ", hold), "Next.")
+    with (
+        open_socket(cluster.servers[0], cluster.key) as here,
+        open_socket(cluster.servers[1], cluster.key) as there,
+        open_socket(cluster.servers[1], cluster.key) as impatient,
+    ):
+        send(here, "message", text="Well?")
+        conversation = read_until(here, "delta")[0]["conversation"]
+        send(impatient, "message", text="And?", conversation=conversation)
+        send(there, "resume", conversation=conversation)
+        assert read_until(there, "delta")[-1]["text"].startswith("Half")
+        send(there, "stop")
+        assert read_until(there)[-1]["stopped"]
+        assert read_until(here)[-1]["stopped"]
+        assert read_until(impatient)[-1]["answer"] == "Next."
+    assert saved_texts(cluster.apis[1], conversation)[::2] == ["Well?", "And?"]

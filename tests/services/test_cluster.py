@@ -1,78 +1,28 @@
-import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import pytest
 
-from tests.services.cluster import Cluster, Worker
+from tests.services.cluster import (
+    FILES,
+    Worker,
+    assert_followed_across_servers,
+    assert_up_to_date,
+    finish,
+)
 from tests.support import editions
-from tests.support.scripted_model import Hold, ScriptedModel, say
-from tests.support.server import wait_until
+from tests.support.scripted_model import Hold, say
+from tests.support.server import PATIENCE, wait_until
 from tests.support.sockets import ask, open_socket, read_until, saved, saved_texts, send
 
 pytestmark = pytest.mark.services
 
-FILES = 30
-
-
-@pytest.fixture(scope="module")
-def installation(tmp_path_factory, postgres, redis, chroma, s3):
-    with ScriptedModel() as model:
-        cluster = Cluster(tmp_path_factory.mktemp("cluster"), [postgres, redis, chroma], s3, model)
-        # They all meet an empty database at once, as containers do.
-        starts = [each.spawn("token", "list") for each in (*cluster.servers, *cluster.workers)]
-        assert [start.wait() for start in starts] == [0] * 4
-        cluster.key = cluster.operator.add_user("ana", is_superuser=True)
-        cluster.apis = [server.client(cluster.key) for server in cluster.servers]
-        cluster.publish(FILES)
-        cluster.operator.process()
-        try:
-            yield cluster
-        finally:
-            cluster.stop()
-
-
-@pytest.fixture
-def cluster(installation):
-    installation.start()
-    installation.model.script(say("OK").when("Reply with the word OK").always())
-    yield installation
-    installation.model.finish()
-
-
-@contextmanager
-def away(service):
-    service.kill()
-    try:
-        yield
-    finally:
-        service.start()
-
-
-def finish(run):
-    out, err = run.communicate()
-    assert run.returncode == 0, err
-    return json.loads(out), err
-
-
-def assert_up_to_date(cluster):
-    for api in cluster.apis:
-        assert editions.seen(api) == [cluster.edition] * FILES
-        editions.assert_findable(api, cluster.edition, file=FILES - 1)
-
-
-def assert_answers(cluster):
-    for api in cluster.apis:
-        cluster.model.script("It is sturdy [1].")
-        reply = api.post("/api/v1/chat", json={"message": "What is Gadget 1x2?"})
-        assert reply.raise_for_status().json()["citations"][0]["name"] == "Gadget 1x2"
-
 
 def test_doctor_finds_every_service(cluster):
     report = cluster.operator.run("doctor")
-    for words in ("PostgreSQL", "Redis", "Bucket", "Workers", "Chroma"):
-        assert words in report
+    for words in ("Database: PostgreSQL", "Redis", "Bucket", "Workers", "Vector index: Matches"):
+        assert f"ok    {words}" in report
 
 
 def test_a_sign_in_and_a_pushed_file_hold_on_both_servers(cluster):
@@ -134,7 +84,8 @@ def test_workers_that_outlive_a_killed_run_change_nothing(cluster):
 
 def test_a_worker_with_another_setup_is_not_trusted(cluster, tmp_path):
     for worker in cluster.workers:
-        worker.stop()
+        worker.daphne.send_signal(signal.SIGINT)
+    assert [worker.daphne.wait(PATIENCE) for worker in cluster.workers] == [0, 0]
     with Worker(tmp_path, {**cluster.env, "COPILOT_LD_BUCKET": ""}) as stranger:
         cluster.publish(FILES)
         _, warnings = finish(cluster.spawn_process())
@@ -144,23 +95,7 @@ def test_a_worker_with_another_setup_is_not_trusted(cluster, tmp_path):
 
 
 def test_an_answer_is_followed_and_stopped_from_the_other_server(cluster):
-    hold = Hold()
-    cluster.model.script(say("Half an answer ", hold), "Next.")
-    with (
-        open_socket(cluster.servers[0], cluster.key) as here,
-        open_socket(cluster.servers[1], cluster.key) as there,
-        open_socket(cluster.servers[1], cluster.key) as impatient,
-    ):
-        send(here, "message", text="Well?")
-        conversation = read_until(here, "delta")[0]["conversation"]
-        send(impatient, "message", text="And?", conversation=conversation)
-        send(there, "resume", conversation=conversation)
-        assert read_until(there, "delta")[-1]["text"].startswith("Half")
-        send(there, "stop")
-        assert read_until(there)[-1]["stopped"]
-        assert read_until(here)[-1]["stopped"]
-        assert read_until(impatient)[-1]["answer"] == "Next."
-    assert saved_texts(cluster.apis[1], conversation)[::2] == ["Well?", "And?"]
+    assert_followed_across_servers(cluster)
 
 
 def test_a_server_is_killed_midway_and_the_other_goes_on(cluster):
@@ -205,60 +140,3 @@ def test_sign_in_attempts_are_counted_across_servers(cluster):
         form = {"username": "nobody", "csrfmiddlewaretoken": client.cookies["csrftoken"]}
         statuses.append(client.post("/accounts/login/", data=form).status_code)
     assert statuses == [200] * 10 + [429]
-
-
-def test_redis_goes_away_and_comes_back(cluster, redis):
-    with open_socket(cluster.servers[0], cluster.key) as chat, away(redis):
-        assert_answers(cluster)
-        cluster.model.script("Still here.")
-        assert ask(chat, "Hello?")[-1]["answer"] == "Still here."
-        cluster.publish(FILES)
-        assert "goes on without workers" in finish(cluster.spawn_process())[1]
-        assert "FAIL  Redis" in cluster.operator.attempt("doctor").stdout
-    assert_up_to_date(cluster)
-    wait_until(lambda: "Workers: 2" in cluster.operator.attempt("doctor").stdout, "the workers")
-    test_an_answer_is_followed_and_stopped_from_the_other_server(cluster)
-
-
-def test_chroma_goes_away_and_comes_back(cluster, chroma):
-    with away(chroma):
-        assert_answers(cluster)
-        cluster.publish(FILES)
-        failed = cluster.operator.attempt("process")
-        assert failed.returncode == 1
-        assert "CHROMA_URL" in failed.stderr.splitlines()[-1]
-        assert_up_to_date(cluster)
-    assert cluster.operator.process()["embedded"] == 0
-    assert_up_to_date(cluster)
-    cluster.operator.run("doctor")
-
-
-def test_the_bucket_goes_away_and_comes_back(cluster, s3):
-    with away(s3):
-        failed = cluster.operator.attempt("process")
-        assert "COPILOT_LD_BUCKET" in failed.stderr.splitlines()[-1]
-        assert cluster.apis[0].put("/api/v1/sources/a.txt", content="a").status_code == 503
-        assert_answers(cluster)
-    wait_until(lambda: cluster.operator.attempt("process").returncode == 0, "the bucket")
-    assert_up_to_date(cluster)
-
-
-def test_postgresql_goes_away_and_comes_back(cluster, postgres):
-    api = cluster.apis[0]
-    with open_socket(cluster.servers[0], cluster.key) as chat:
-        with away(postgres):
-            assert api.get("/healthz").status_code == 200
-            assert api.get("/healthz?ready").status_code == 503
-            assert api.get("/api/v1/agents").status_code == 503
-            assert ask(chat, "Hello?")[-1]["type"] == "error"
-            failed = cluster.operator.attempt("search", "gadget")
-            assert "DATABASE_URL" in failed.stderr
-            assert "Traceback" not in failed.stderr
-        assert_answers(cluster)
-        cluster.model.script("Back again.")
-        assert ask(chat, "Hello?")[-1]["answer"] == "Back again."
-    cluster.publish(FILES)
-    before = sum(worker.prepared for worker in cluster.workers)
-    finish(cluster.spawn_process())
-    assert sum(worker.prepared for worker in cluster.workers) > before
-    assert_up_to_date(cluster)

@@ -1,5 +1,6 @@
 """Schemathesis sends the API whatever its OpenAPI document allows, and much that it does not."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -30,7 +31,8 @@ runpy.run_path({MANAGE[1]!r}, run_name="__main__")
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_no_request_gets_a_server_error(tmp_path, request, database):
     env = request.getfixturevalue("postgres").fresh_env() if database == "postgresql" else {}
-    server = Server(tmp_path / "home", {**env, "COPILOT_LD_MESSAGES_PER_MINUTE": "100000"})
+    env |= {"COPILOT_LD_MESSAGES_PER_MINUTE": "100000", "COPILOT_LD_LOG_LEVEL": "info"}
+    server = Server(tmp_path / "home", env)
     key = server.add_user("ana", is_superuser=True, is_staff=True)
     editions.write(server, 0, 2)
     server.process()
@@ -45,9 +47,11 @@ def test_no_request_gets_a_server_error(tmp_path, request, database):
                 *("--suppress-health-check", "all"),
             ],
             cwd=tmp_path,
+            env={**os.environ, "SCHEMATHESIS_HOOKS": Path(__file__).with_name("fuzz_hooks.py")},
             capture_output=True,
             text=True,
         )
     assert result.returncode == 0, result.stdout + result.stderr
+    assert server.log.count("POST /api/v1/chat 200") >= 5
     assert "Tried the network" not in server.log
     assert "Traceback" not in server.log
