@@ -6,6 +6,13 @@ from typing import Any
 import yaml
 from django.core.exceptions import ValidationError
 
+# The usual causes of an error that are hard to see in an editor.
+_HINTS = {
+    "\t": "The file has tabs; indent with spaces.",
+    "\xa0": "The file has no-break spaces; retype them as ordinary ones.",
+    "[*": 'A value that starts with * needs quotes, as in ["**/hr"].',
+}
+
 
 class _Loader(yaml.SafeLoader):
     """Refuses a repeated key, which would override the first."""
@@ -42,6 +49,10 @@ def parse_yaml(content: str | bytes, shown_as: str, *, typed: bool = False) -> A
         return yaml.load(content, _Loader if typed else _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise ValidationError(f"{shown_as}{line} is not valid YAML: {error.problem}.") from error
+        raw = content.encode(errors="replace") if isinstance(content, str) else content
+        hints = "".join(f" {hint}" for sign, hint in _HINTS.items() if sign.encode() in raw)
+        raise ValidationError(
+            f"{shown_as}{line} is not valid YAML: {error.problem}.{hints}"
+        ) from error
     except yaml.YAMLError as error:
         raise ValidationError(f"{shown_as} is not text in UTF-8. Save it as that.") from error

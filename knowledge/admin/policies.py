@@ -9,10 +9,11 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
+from django.utils.text import capfirst
 
 from knowledge.admin import policy_pages
 from knowledge.models import Policy, PolicyDefault
-from knowledge.policies.file import NO_SELECTOR
+from knowledge.policies.file import NO_SELECTOR, mistyped
 from knowledge.policies.review import warnings_about
 from knowledge.visibility import allowed_in_words
 
@@ -30,9 +31,8 @@ class Lines(forms.CharField):
     def clean(self, value: Any) -> list[str]:
         lines = [line.strip() for line in super().clean(value).splitlines() if line.strip()]
         for line in lines:
-            # Taken as one entry, it would match nothing and so protect nothing.
-            if ", " in line and "{" not in line:
-                raise ValidationError(f"“{line}” looks like several entries. Put one on each line.")
+            if problem := mistyped(line, may_be_several=True):
+                raise ValidationError(f"{capfirst(problem)}.")
         return lines
 
     def has_changed(self, initial: Any, data: Any) -> bool:

@@ -18,11 +18,32 @@ NAME = "config/policies.yml"
 NO_SELECTOR = "it covers nothing. Give it sources, types or iris"
 
 
+def mistyped(entry: str, *, may_be_several: bool) -> str:
+    """Why an entry, taken as it stands, would match nothing and so protect nothing."""
+    if entry.startswith(tuple("\"'“”„‘’«")):
+        return f"the quotation marks would count as part of {entry}. Take them away"
+    if may_be_several and ", " in entry and "{" not in entry:
+        return f"“{entry}” looks like several entries. List them one by one"
+    return ""
+
+
+def _checked(entry: str, may_be_several: bool = False) -> str:
+    if problem := mistyped(entry, may_be_several=may_be_several):
+        raise ValueError(problem)
+    return entry
+
+
 def _as_list(value: Any) -> Any:
-    return [] if value is None else [value] if isinstance(value, str) else value
+    if isinstance(value, str):
+        return [_checked(value, may_be_several=True)]
+    return [] if value is None else value
 
 
-Text = Annotated[str, pydantic.StringConstraints(strip_whitespace=True, min_length=1)]
+Text = Annotated[
+    str,
+    pydantic.StringConstraints(strip_whitespace=True, min_length=1),
+    pydantic.AfterValidator(_checked),
+]
 Texts = Annotated[list[Text], pydantic.BeforeValidator(_as_list)]
 
 
@@ -164,5 +185,5 @@ def _explain(error: Any) -> str:
     problem = {
         "extra_forbidden": "this key is unknown here. Check its spelling and its indentation",
         "model_type": "it needs keys with values, as in `allow: {groups: [hr]}`",
-    }.get(error["type"], error["msg"])
+    }.get(error["type"], error["msg"].removeprefix("Value error, "))
     return f"{NAME}: {place}: {problem}."

@@ -155,3 +155,10 @@ def test_a_loose_match_is_found_but_not_quoted(company):
     assert (first.name, first.weak) == ("Cy Thorn", True)
     assert not search(EVERYTHING, "accountant")[0].weak
     assert company.json("ask", "bookkeeper")["citations"] == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_evaluate_command_takes_a_file_as_people_save_it(company, encoding):
+    case = {"question": "Tallyho’s job?", "gold": iri("pay")}
+    file = company.write("q.JSONL", f"{json.dumps(case, ensure_ascii=False)}\r\n".encode(encoding))
+    assert company.json("evaluate", str(file))["recall@1"] == 1

@@ -37,11 +37,9 @@ class Command(BaseCommand):
 
     def _questions(self, file: Path, access: Access, as_json: bool) -> None:
         from knowledge.evaluation import evaluate_questions
+        from knowledge.readers.decoding import decode
 
-        try:
-            report = evaluate_questions(access, file.read_text(encoding="utf-8-sig"))
-        except UnicodeDecodeError:
-            raise ValidationError(f"{file} is not text in UTF-8. Save it as that.") from None
+        report = evaluate_questions(access, decode(file.read_bytes(), self.stderr.write))
         self.stdout.write(json.dumps(report.to_json()) if as_json else "\n".join(report.lines()))
 
     def _scenarios(self, file: Path, access: Access, agent: str | None, as_json: bool) -> None:
