@@ -64,10 +64,11 @@ def model_process(text: str, rate: int) -> Iterator[dict[str, str]]:
         process.join()
 
 
-async def chat(url: str, key: str, question: str, start: asyncio.Barrier) -> Chat:
+async def chat(url: str, key: str, question: str, start: asyncio.Barrier, delay: float) -> Chat:
     headers = {"Authorization": f"Bearer {key}"}
     async with connect(url, additional_headers=headers, proxy=None, open_timeout=120) as socket:
         await start.wait()
+        await asyncio.sleep(delay)
         began = time.perf_counter()
         await socket.send(json.dumps({"type": "message", "text": question}))
         streamed, first_token = "", math.inf
@@ -89,11 +90,16 @@ def questions(server: Server) -> Iterator[str]:
     return cycle(asked)
 
 
-async def wave(server: Server, keys: list[str], asked: Iterator[str], count: int) -> list[Chat]:
+async def wave(
+    server: Server, keys: list[str], asked: Iterator[str], count: int, spread: float = 0
+) -> list[Chat]:
     start = asyncio.Barrier(count)
     async with asyncio.timeout(600):
         return await asyncio.gather(
-            *(chat(server.ws_url, keys[n % len(keys)], next(asked), start) for n in range(count))
+            *(
+                chat(server.ws_url, keys[n % len(keys)], next(asked), start, spread * n / count)
+                for n in range(count)
+            )
         )
 
 
@@ -147,8 +153,12 @@ def main() -> int:
         run_wave = partial(wave, server, keys, questions(server))
         lone = statistics.median(asyncio.run(run_wave(1))[0].duration for _ in range(3))
         print(f"a lone chat: {lone:.2f} s (median of 3); the target for p95 is {TARGET}x")
-        crowd = asyncio.run(run_wave(options.chats))
-        whole = report(f"{options.chats} chats", server, crowd, text, lone)
+        whole = True
+        # Spread over half a chat, they all still stream together for the other half.
+        for spread in (0, lone / 2):
+            crowd = asyncio.run(run_wave(options.chats, spread))
+            label = f"{options.chats} chats, asked within {spread:.0f} s"
+            whole &= report(label, server, crowd, text, lone)
 
         add_pages(server, options.pages)
         process = server.spawn("process", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

@@ -5,12 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
 from channels.db import database_sync_to_async
+from django.db import connection
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 # Not Channels' one thread, which every socket shares, nor the pool in which searches queue.
-_pool = ThreadPoolExecutor(4, thread_name_prefix="conversations")
+# More threads would mostly take the interpreter from each other, unless they wait on a network.
+_ON_A_NETWORK = connection.vendor != "sqlite"
+_pool = ThreadPoolExecutor(4 if _ON_A_NETWORK else 2, thread_name_prefix="conversations")
 
 
 async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

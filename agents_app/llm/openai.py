@@ -13,6 +13,7 @@ from agents_app.llm.base import Chunk, ModelRequest
 from agents_app.llm.failures import Endpoint
 from agents_app.llm.openai_reply import Reply
 from agents_app.llm.openai_request import request_body
+from agents_app.llm.pacing import Pacer
 
 if TYPE_CHECKING:
     import httpx2
@@ -37,6 +38,7 @@ class OpenAICerebrum:
         self.endpoint = Endpoint(url, api_key or (settings.OPENAI_API_KEY if is_usual else ""))
         self._client: AsyncOpenAI | None = None
         self._loop: asyncio.AbstractEventLoop | None = None
+        self._pacer = Pacer()
         # (model, field) for each of FALLBACKS that has been refused.
         self._refused: set[tuple[str, str]] = set()
 
@@ -48,9 +50,13 @@ class OpenAICerebrum:
         if client is not None and self._loop is asyncio.get_running_loop():
             await client.close()
 
-    async def stream(self, request: ModelRequest) -> AsyncGenerator[Chunk, None]:
+    def stream(self, request: ModelRequest) -> AsyncGenerator[Chunk, None]:
+        return self._pacer.paced(self._stream(request))
+
+    async def _stream(self, request: ModelRequest) -> AsyncGenerator[Chunk, None]:
         self.endpoint.check()
         client = await self._connect()
+        import aiohttp
         import httpx2
         import openai
         from openai.lib import rate_limit_retry_budget
@@ -68,10 +74,12 @@ class OpenAICerebrum:
                         raise self.endpoint.refusal(model, None, event)
                     for text in reply.add(event):
                         yield text
-        except (TimeoutError, httpx2.TimeoutException):
+        except (TimeoutError, httpx2.ReadTimeout):
             raise self.endpoint.silent(model, settings.MODEL_TIMEOUT) from None
         except openai.APIConnectionError:
             raise self.endpoint.unreachable() from None
+        except aiohttp.ClientResponseError:
+            raise self.endpoint.not_a_model() from None
         except openai.APIStatusError as error:
             # Not chained, since some servers repeat the key in their error.
             wait = error.response.headers.get("retry-after", "")
@@ -97,10 +105,13 @@ class OpenAICerebrum:
     def _new_client(self) -> "AsyncOpenAI":
         from openai import AsyncOpenAI, Timeout
 
+        from agents_app.llm.openai_http import http_client
+
         return AsyncOpenAI(
             base_url=self.endpoint.url,
             # The client insists on a key, which a local server ignores.
             api_key=self.endpoint.key or "none",
+            http_client=http_client(),
             timeout=Timeout(settings.MODEL_TIMEOUT, connect=CONNECT_SECONDS),
         )
 

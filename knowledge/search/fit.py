@@ -1,6 +1,6 @@
 """How well a path of links matches what a question asks, judged by the words of its predicates."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,43 +30,42 @@ class Kind(NamedTuple):
     forward: bool
 
 
-class Fit:
-    def __init__(self, question: Question) -> None:
-        self._question = question
-        self._vectors: dict[str, Vector] = {}
-        # For each predicate or type, how well it stands for each asking word.
-        self._explains: dict[str, Vector] = {}
+Path = tuple[Kind, ...]
 
-    def prepare(self, kinds: Iterable[Kind]) -> None:
-        iris = {iri for kind in kinds for iri in kind[:2]} - self._vectors.keys()
-        if not iris:
-            return
-        asked = self._question.asking_words
-        phrases = {iri: terms.words(iri) or "thing" for iri in iris}
-        parts = {
-            iri: {phrase, *(word for word in phrase.split() if len(word) > 3)}
-            for iri, phrase in phrases.items()
-        }
-        vectors = embedded([*asked, *(part for each in parts.values() for part in each)])
-        words = np.array([vectors[word] for word in asked] or [self._question.rest_vector])
-        for iri in iris:
-            self._vectors[iri] = vectors[phrases[iri]]
-            best = np.max([words @ vectors[part] for part in parts[iri]], axis=0)
-            self._explains[iri] = np.maximum(0, best - UNRELATED_WORDS)
 
-    def of(self, path: Sequence[Kind]) -> float:
-        """About 0.5 and up where the question says what the path's predicates say."""
-        vectors, explains = self._vectors, self._explains
-        meaning = np.sum([vectors[k.predicate] + 0.4 * vectors[k.type] for k in path], axis=0)
-        explained = np.max(
-            [explains[k.predicate] for k in path] + [0.8 * explains[k.type] for k in path], axis=0
-        )
-        return (
-            float(meaning @ self._question.rest_vector / np.linalg.norm(meaning))
-            + PER_WORD_EXPLAINED * float(explained.sum())
-            # The first asking word says what is wanted: "who", "which team".
-            + ENDS_AT_WHAT_IS_ASKED * float(explains[path[-1].type][0])
-            - VAGUE_STEP * sum(kind.predicate in VAGUE for kind in path)
-            - SECOND_HOP * (len(path) - 1)
-            - AGAINST_THE_WORDING * (path[0].forward != self._question.name_is_subject)
-        )
+def fits(question: Question, paths: Sequence[Path]) -> list[float]:
+    """From 0.5 up where the question says what the predicates say. Give paths of one length."""
+    places: dict[str, int] = {}
+    steps = np.array(
+        [[[places.setdefault(iri, len(places)) for iri in k[:2]] for k in path] for path in paths]
+    )
+    predicates, types = steps[..., 0], steps[..., 1]
+    vectors, explains = _meanings(question, list(places))
+    meaning = (vectors[predicates] + 0.4 * vectors[types]).sum(axis=1)
+    explained = np.maximum(explains[predicates], 0.8 * explains[types]).max(axis=1)
+    said = (
+        np.einsum("ij,j->i", meaning, question.rest_vector) / np.linalg.norm(meaning, axis=1)
+        + PER_WORD_EXPLAINED * explained.sum(axis=1)
+        # The first asking word says what is wanted: "who", "which team".
+        + ENDS_AT_WHAT_IS_ASKED * explains[types[:, -1], 0]
+    )
+    return [
+        fit
+        - VAGUE_STEP * sum(kind.predicate in VAGUE for kind in path)
+        - SECOND_HOP * (len(path) - 1)
+        - AGAINST_THE_WORDING * (path[0].forward != question.name_is_subject)
+        for path, fit in zip(paths, said.tolist(), strict=True)
+    ]
+
+
+def _meanings(question: Question, iris: Sequence[str]) -> tuple[Vector, Vector]:
+    """For each predicate or type: its vector, and how well it stands for each asking word."""
+    phrases = [terms.words(iri) or "thing" for iri in iris]
+    parts = [[phrase, *(word for word in phrase.split() if len(word) > 3)] for phrase in phrases]
+    every_part = [part for own in parts for part in own]
+    vectors = embedded([*question.asking_words, *every_part])
+    asked = np.array([vectors[word] for word in question.asking_words] or [question.rest_vector])
+    of_parts = np.array([vectors[part] for part in every_part])
+    starts = np.cumsum([0, *map(len, parts[:-1])])
+    best = np.maximum.reduceat(np.einsum("ij,kj->ik", of_parts, asked), starts)
+    return of_parts[starts], np.maximum(0, best - UNRELATED_WORDS)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from knowledge.graph.entities import nested_in
 from knowledge.graph.names import Names
-from knowledge.search.fit import Fit, Kind
+from knowledge.search.fit import Kind, Path, fits
 from knowledge.search.question import Question
 from knowledge.search.routes import Route
 from knowledge.triples import RDF_TYPE
@@ -33,14 +33,13 @@ class Way(NamedTuple):
     """A seed and the kinds of link taken from it."""
 
     seed: str
-    kinds: tuple[Kind, ...]
+    kinds: Path
 
 
 class Links:
     def __init__(self, view: View, names: Names, question: Question) -> None:
-        self._view, self._names = view, names
-        self._fit = Fit(question)
-        self._fits: dict[tuple[Kind, ...], float] = {}
+        self._view, self._names, self._question = view, names, question
+        self._fits: dict[Path, float] = {}
         self._edges: dict[str, list[Edge]] = {}
         # Where each way leads, and by which edges.
         self._ends: dict[Way, dict[str, tuple[Edge, ...]]] = defaultdict(dict)
@@ -89,9 +88,8 @@ class Links:
                     ends.setdefault(edge.neighbour, (*edges, edge))
 
     def _score(self, seeds: Mapping[str, float]) -> dict[Way, float]:
-        paths = {way.kinds for way in self._ends} - self._fits.keys()
-        self._fit.prepare(kind for path in paths for kind in path)
-        self._fits.update({path: self._fit.of(path) for path in paths})
+        if paths := sorted({way.kinds for way in self._ends} - self._fits.keys()):
+            self._fits.update(zip(paths, fits(self._question, paths), strict=True))
         return {
             way: self._fits[way.kinds]
             + 0.4 * math.log(seeds[way.seed])

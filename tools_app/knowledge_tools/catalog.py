@@ -1,10 +1,14 @@
 """The six tools that read the knowledge, always with the asker's access."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any
 
 from channels.db import database_sync_to_async
+from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.db import connection
 
 from knowledge import graph
 from knowledge.results import Entity
@@ -21,6 +25,13 @@ TOKENS_PER_ENTITY, SHORTEST_PAGE, LONGEST_PAGE = 30, 50, 200
 OPERATORS = ["=", "!=", "<", "<=", ">", ">=", "contains", "exists"]
 
 
+@cache
+def _searchers() -> ThreadPoolExecutor | None:
+    """Searches that wait on no network only slow each other, so they queue for two threads."""
+    is_local = connection.vendor == "sqlite" and not (settings.CHROMA_URL or settings.EMBEDDING_URL)
+    return ThreadPoolExecutor(2, "search") if is_local else None
+
+
 def _text(description: str) -> dict[str, Any]:
     return {"type": "string", "description": description}
 
@@ -30,7 +41,8 @@ def _tool(
 ) -> Callable[[Read], Read]:
     def register(read: Read) -> Read:
         async def run(arguments: dict[str, Any], context: ToolContext) -> ToolResult:
-            in_thread = database_sync_to_async(_explained, thread_sensitive=False)
+            pool = _searchers() if read is search_content else None
+            in_thread = database_sync_to_async(_explained, thread_sensitive=False, executor=pool)
             result: ToolResult = await in_thread(read, arguments, context)
             return result
 

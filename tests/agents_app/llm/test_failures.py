@@ -1,6 +1,8 @@
 """What a user is told when the model server fails."""
 
 import socket
+import socketserver
+import threading
 import time
 import traceback
 
@@ -149,3 +151,20 @@ def test_a_malformed_address(model, url):
 def test_a_key_that_cannot_go_into_a_header(model):
     with pytest.raises(ImproperlyConfigured, match="OPENAI_API_KEY"):
         OpenAICerebrum(api_key="“sk-abc”")
+
+
+@pytest.mark.parametrize(
+    ("greeting", "message"), [(b"-ERR no\r\n", "did not reply"), (b"", "reach")]
+)
+def test_a_server_that_does_not_speak_http(model, settings, greeting, message):
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.recv(100_000)
+            self.request.sendall(greeting)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        settings.OPENAI_BASE_URL = f"http://127.0.0.1:{server.server_address[1]}/v1"
+        error = reply_to().error
+        server.shutdown()
+    assert message in str(error)

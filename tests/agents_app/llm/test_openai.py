@@ -7,7 +7,7 @@ import pytest
 
 from agents_app.llm.base import ChatMessage, ModelRequest, Text, ToolCall, Usage
 from agents_app.llm.openai import OpenAICerebrum
-from tests.support.replies import QUESTION, reply_to
+from tests.support.replies import QUESTION, read_reply, reply_to
 from tests.support.scripted_model import CUT, KEY, Hold, calls, delta, fail, raw, say
 
 SEVEN, EIGHT = '{"order": "7"}', '{"order": "8"}'
@@ -240,3 +240,27 @@ def test_roles_alternate_after_a_turn_that_failed(model):
     assert model.requests[0].messages == [
         {"role": "user", "content": "Where is order 7?\n\nHello?"}
     ]
+
+
+def test_a_password_in_the_address_is_sent_as_basic_authentication(model):
+    model.script("Yes.")
+    assert reply_to(cerebrum=OpenAICerebrum(base_url=model.url.replace("//", "//a:b@"))).text
+    assert model.requests[0].headers["authorization"] == "Basic YTpi"
+
+
+def test_a_crowd_of_streams_is_relayed_in_batches_and_loses_no_word(model):
+    words = [f"w{number} " for number in range(50)]
+    chunks = [delta(content=word) for word in words]
+    model.script(raw(*chunks[:25], 0.01, *chunks[25:], CUT).always())
+
+    async def crowd():
+        cerebrum = OpenAICerebrum()
+        try:
+            return await asyncio.gather(*(read_reply(cerebrum) for _ in range(30)))
+        finally:
+            await cerebrum.close()
+
+    replies = asyncio.run(crowd())
+    assert {reply.text for reply in replies} == {"".join(words)}
+    assert all(reply.error for reply in replies)
+    assert min(len(reply.chunks) for reply in replies) < len(words)
