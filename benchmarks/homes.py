@@ -19,7 +19,9 @@ class Run:
 
 
 def environment(home: Path) -> dict[str, str]:
-    return {**os.environ, "COPILOT_LD_HOME": str(home), "PYTHONPATH": str(ROOT)}
+    # An installed program does not compile its source at every start.
+    compiled = {"PYTHONDONTWRITEBYTECODE": ""}
+    return {**os.environ, **compiled, "COPILOT_LD_HOME": str(home), "PYTHONPATH": str(ROOT)}
 
 
 def run(home: Path, command: list[str]) -> Run:

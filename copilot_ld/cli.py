@@ -1,5 +1,6 @@
 """The `copilot-ld` command, which is also `manage.py`."""
 
+import gc
 import io
 import os
 import sys
@@ -49,7 +50,7 @@ def _run(arguments: list[str]) -> None:
         print(VERSION)
         return
     _check_text(arguments)
-    startup.load_django()
+    _load_django()
     utility = ManagementUtility()
     if name in HELP or arguments == ["help"]:
         print(_overview())
@@ -64,6 +65,14 @@ def _run(arguments: list[str]) -> None:
             # Django's checks look for mistakes in our code, and load every view to do so.
             command.requires_system_checks = []
         command.run_from_argv(sys.argv)
+
+
+def _load_django() -> None:
+    """Modules are never garbage, and searching them for it is a tenth of a short command."""
+    gc.disable()
+    startup.load_django()
+    gc.freeze()
+    gc.enable()
 
 
 def _check_text(arguments: list[str]) -> None:

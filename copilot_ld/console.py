@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from django.core.management.base import OutputWrapper
+from django.template.defaultfilters import pluralize
 from tqdm import tqdm
 
 from copilot_ld.processing import Report
@@ -65,6 +66,11 @@ def summary(report: Report) -> str:
     )
     skipped = f", {len(report.skipped)} not supported" if report.skipped else ""
     return (
-        f"Files: {files}{skipped}. Embedded {report.embedded:,} passages.\n"
-        f"The knowledge has {report.resources:,} resources and {report.statements:,} statements."
+        f"Files: {files}{skipped}. Embedded {_count(report.embedded, 'passage')}.\n"
+        f"The knowledge has {_count(report.resources, 'resource')} "
+        f"and {_count(report.statements, 'statement')}."
     )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{pluralize(number)}"
