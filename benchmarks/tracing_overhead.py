@@ -3,8 +3,8 @@
     python benchmarks/tracing_overhead.py [--rounds N] [--turns N]
 
 Each round asks the same questions about the example knowledge with tracing on and off, in
-alternating order. The clock stops only when the round's spans are in the database, so the work
-that a server does in the background is counted.
+alternating order. `answered` is what askers wait. `stored` goes on until the round's spans are in
+the database, so it counts all the work that a server does in the background.
 """
 
 import argparse
@@ -52,18 +52,18 @@ class InstantModel:
 
 
 def timed(copilot: Any, questions: list[str], traced: bool) -> tuple[float, float]:
-    """Seconds a turn: on the clock, and of processor time on all threads."""
+    """Seconds a turn: until all are answered, and until their spans are stored too."""
     from django.conf import settings
 
     from tracing.setup import flush
 
     settings.TRACE_DAYS = 30 if traced else 0
-    clock, processor = time.perf_counter(), time.process_time()
+    started = time.perf_counter()
     for question in questions:
         copilot.command("ask", {"message": question})
+    answered = time.perf_counter() - started
     flush()
-    turns = len(questions)
-    return (time.perf_counter() - clock) / turns, (time.process_time() - processor) / turns
+    return answered / len(questions), (time.perf_counter() - started) / len(questions)
 
 
 def measure(rounds: int, turns: int) -> None:
@@ -89,7 +89,7 @@ def measure(rounds: int, turns: int) -> None:
                 times[traced].append(timed(copilot, asked, traced))
     spans = (Span.objects.count() - before) / (rounds * turns)
     print(f"{rounds} rounds of {turns} turns each way; {spans:g} spans stored per traced turn")
-    for column, label in enumerate(("clock", "processor")):
+    for column, label in enumerate(("answered", "stored")):
         on, off = ([each[column] for each in times[traced]] for traced in (True, False))
         added = [a / b - 1 for a, b in zip(on, off, strict=True)]
         low, median, high = statistics.quantiles(added)
@@ -102,7 +102,7 @@ def measure(rounds: int, turns: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=100)
+    parser.add_argument("--rounds", type=int, default=300)
     parser.add_argument("--turns", type=int, default=10, help="in a round, so in a batch of spans")
     options = parser.parse_args()
     ours = ("COPILOT_LD_", "OTEL_", "DATABASE_URL", "CHROMA_URL", "REDIS_URL")
