@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
+from bs4.dammit import EncodingDetector
 from django.core.exceptions import ValidationError
-from turbohtml.detect import Detection, detect
+from turbohtml.detect import Detection, EncodingMatch, detect
 
-# Breaks ties for Windows-1252, the commonest old encoding. Without it, "£5" is read as "Ł5".
+# Favours Windows-1252, the commonest old encoding. Without it, "£5" is read as "Ł5".
 _LEAN_WESTERN = Detection(tld="uk")
 
 
@@ -17,7 +18,7 @@ def decode(content: bytes, warn: Callable[[str], None]) -> str:
         raise ValidationError(
             "The file is not text, or is UTF-16 without a byte order mark. Save it as UTF-8."
         )
-    if text and found.confidence < 1:
+    if _is_guess(content, found):
         warn(
             f"The file does not say how it is encoded, and was read as {found.encoding}. "
             "If letters look wrong, save it as UTF-8."
@@ -42,5 +43,12 @@ def relabel(content: bytes, charset: str) -> bytes:
     except (LookupError, ValueError):
         return content
     found = detect(content, _LEAN_WESTERN)
-    is_plain = found.confidence == 1 and text == content.decode(found.codec or "utf-8")
+    is_plain = not _is_guess(content, found) and text == content.decode(found.codec or "utf-8")
     return content if found.bom or is_plain else text.encode("utf-8-sig")
+
+
+def _is_guess(content: bytes, found: EncodingMatch) -> bool:
+    # The detector's confidence does not tell: a guess with no rival, even a wrong one, scores 1.
+    is_evident = content.isascii() or found.bom or found.encoding == "UTF-8"
+    head = content[:1024]  # As far as the detector looks for a declaration.
+    return not is_evident and not EncodingDetector.find_declared_encoding(head, is_html=True)

@@ -114,6 +114,18 @@ def test_an_undeclared_encoding_is_recognised(text, encoding):
     assert texts(text.encode(encoding), "a.txt") == {"a": text}
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("It costs £5", "cp1252"), ("Zespół w środę", "cp1250"), ("Toplantı çarşamba", "cp1254")],
+)
+def test_every_guessed_encoding_is_reported_and_no_declared_one(text, encoding):
+    [warning] = read(text.encode(encoding), "a.txt").warnings
+    assert "does not say how it is encoded" in warning
+    declared = f"<meta charset={encoding}><p>{text}".encode(encoding)
+    assert texts(declared, "a.html") == {"a": text}
+    assert read(declared, "a.html").warnings == []
+
+
 def test_a_pdf_is_cited_by_page_without_its_running_lines():
     pages = [["Acme internal", f"Fact {word}.", f"Page {n}"] for n, word in enumerate("abc", 1)]
     content = pdf(*pages, [], title="Report")
