@@ -10,6 +10,7 @@ from agents_app.llm.calls import as_plain_text
 from agents_app.llm.written_calls import WrittenCalls
 from tools_app.base import Tool
 
+# The result's tag is not named here, or a small model writes its calls in that tag.
 INSTRUCTIONS = """\
 You can call these tools:
 <tools>
@@ -19,8 +20,11 @@ You can call these tools:
 To call a tool, reply with only this, and wait for its result:
 <tool_call>{{"name": "tool_name", "arguments": {{"argument_name": "value"}}}}</tool_call>
 
-The result comes back in <tool_result> tags. Never make one up. \
+The result comes back in the next message. Never make one up. \
 When you have what you need, answer in plain words, with no tool call."""
+# Said after the newest result: left with a bare result, a small model makes the same call again.
+ANSWER = "Now answer my question in plain words, using this result."
+OR_CALL = "If it is an error, correct your call. If it is not enough, call another tool."
 
 
 def describe_tools(tools: Sequence[Tool]) -> str:
@@ -57,6 +61,9 @@ class TextCalls:
 
     def _messages(self, request: ModelRequest) -> list[ChatMessage]:
         messages = as_plain_text(request.messages)
+        if messages and request.messages[-1].role == "tool":
+            cue = f"{ANSWER} {OR_CALL}" if request.tools else ANSWER
+            messages.append(ChatMessage("user", f"{messages.pop().content}\n\n{cue}"))
         if not request.tools:
             return messages
         prompt = [messages.pop(0).content] if messages and messages[0].role == "system" else []

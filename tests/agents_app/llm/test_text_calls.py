@@ -37,7 +37,8 @@ def test_tools_are_described_and_results_come_back_as_text(model):
     assert prompt.startswith("Be brief.")
     assert "Looks up an order." in prompt
     assert called == TAGGED
-    assert result == '<tool_result name="lookup">\nIn Lyon.\n</tool_result>'
+    assert result.startswith('<tool_result name="lookup">\nIn Lyon.\n</tool_result>\n\nNow answer')
+    assert "<tool_result" not in prompt
 
 
 def test_a_whole_turn(home, model, settings):
