@@ -11,9 +11,10 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 # Not Channels' one thread, which every socket shares, nor the pool in which searches queue.
-# More threads would mostly take the interpreter from each other, unless they wait on a network.
+# SQLite gets one: more take the interpreter from each other at every row, and a second writer
+# sleeps and tries again, which takes far longer than a queue.
 _ON_A_NETWORK = connection.vendor != "sqlite"
-_pool = ThreadPoolExecutor(4 if _ON_A_NETWORK else 2, thread_name_prefix="conversations")
+_pool = ThreadPoolExecutor(4 if _ON_A_NETWORK else 1, thread_name_prefix="conversations")
 
 
 async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

@@ -1,14 +1,12 @@
 """The reads and writes of a turn. Each write is one short transaction."""
 
-import threading
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
@@ -26,21 +24,12 @@ from knowledge.models import Source
 from knowledge.results import Basis
 from knowledge.visibility import still_visible
 
-_one_writer = threading.Lock()
-
-
-@contextmanager
-def _writing() -> Iterator[None]:
-    # SQLite makes a second writer sleep and try again, which takes far longer than a queue.
-    with _one_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
-        yield
-
 
 def begin(question: Question) -> Slot:
     answer_id = uuid.uuid4()
     claim = {"claimed_by": answer_id, "address": question.address, "heartbeat": Now()}
     if question.conversation is None:
-        with _writing():
+        with transaction.atomic():
             conversation = Conversation.objects.create(
                 owner_id=question.owner_id,
                 parent_id=question.parent,
@@ -55,7 +44,7 @@ def begin(question: Question) -> Slot:
         raise no_such_conversation()
     if conversation.answering:
         raise Busy
-    with _writing():
+    with transaction.atomic():
         chosen = {"agent": question.agent} if question.agent else {}
         free = Conversation.objects.filter(pk=conversation.pk).free()
         if not free.update(updated=timezone.now(), stopping=False, **claim, **chosen):
@@ -93,7 +82,7 @@ def _withhold_hidden(earlier: QuerySet[Message], question: Question) -> Basis:
     bases = [Basis.from_json(basis) for _, basis in rows]
     kept = first_hidden(still_visible(question.access, bases))
     if kept < len(rows):
-        with _writing():
+        with transaction.atomic():
             earlier.filter(position__gte=rows[kept][0]).update(withheld=True)
     return Basis.union(bases[:kept])
 
@@ -127,7 +116,7 @@ def save_drafts(changes: Sequence[tuple[Slot, dict[str, Any]]]) -> set[str]:
         pk__in=[slot.conversation for slot, _ in changes],
         claimed_by__in=[slot.message_id for slot, _ in changes],
     )
-    with _writing():
+    with transaction.atomic():
         claimed.update(heartbeat=Now())
         for slot, changed in changes:
             if changed:
@@ -140,7 +129,7 @@ def save_drafts(changes: Sequence[tuple[Slot, dict[str, Any]]]) -> set[str]:
 
 def finish(slot: Slot, answer: Answer) -> None:
     values = records.columns(answer)
-    with _writing():
+    with transaction.atomic():
         Conversation.objects.filter(pk=slot.conversation, claimed_by=slot.message_id).update(
             agent=answer.agent, updated=timezone.now(), claimed_by=None, address="", heartbeat=None
         )

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from channels.db import database_sync_to_async
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.contrib.auth.models import AnonymousUser, User
@@ -11,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, parse_cookie
 from django.http.request import split_domain_port, validate_host
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from conversations.threads import in_database
 from copilot_ld.auth.keys import user_for_header
 from copilot_ld.problems import UNKNOWN_HOST, explain, problem, unauthorized
 
@@ -23,7 +23,7 @@ class Authenticated:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = {name.decode("latin-1"): v.decode("latin-1") for name, v in scope["headers"]}
-        identify = database_sync_to_async(partial(_identify, headers), thread_sensitive=False)
+        identify = partial(in_database, _identify, headers)
         if refusal := _check_host_and_origin(headers):
             return await _refuse(refusal, scope, receive, send)
         try:
