@@ -12,7 +12,6 @@ from knowledge.readers import iris
 
 class Command(BaseCommand):
     help = "Print one file's statements as N-Triples, without storing anything."
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)

@@ -13,7 +13,6 @@ from knowledge.results import Fact, Match, Ontology, Page
 
 class Command(BaseCommand):
     help = "Reads the graph exactly."
-    requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)

@@ -13,7 +13,6 @@ from knowledge.lint import lint_files
 
 class Command(BaseCommand):
     help = "Lists what is wrong with the markup of the knowledge files, by file."
-    requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--json", action="store_true", help="print the problems as JSON")

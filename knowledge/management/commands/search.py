@@ -15,7 +15,6 @@ from knowledge.search import search
 
 class Command(BaseCommand):
     help = "Searches the knowledge. With no QUERY, reads one per line of standard input."
-    requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("query", nargs="*", metavar="QUERY")

@@ -21,7 +21,6 @@ DETAILS = {
 
 class Command(BaseCommand):
     help = "Lists recent traces, or shows one as a tree."
-    requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("trace_id", nargs="?", metavar="TRACE_ID")
