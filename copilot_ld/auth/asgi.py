@@ -1,7 +1,5 @@
 """Host, origin and sign-in checks for the routes that skip Django's middleware."""
 
-from functools import partial
-
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.contrib.auth.models import AnonymousUser, User
@@ -23,11 +21,10 @@ class Authenticated:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = {name.decode("latin-1"): v.decode("latin-1") for name, v in scope["headers"]}
-        identify = partial(in_database, _identify, headers)
         if refusal := _check_host_and_origin(headers):
             return await _refuse(refusal, scope, receive, send)
         try:
-            user = await identify()
+            user = await in_database(_identify, headers)
         except Exception as error:
             if (response := explain(error)) is None:
                 raise
@@ -36,7 +33,7 @@ class Authenticated:
             return await _refuse(unauthorized(), scope, receive, send)
 
         async def still_valid() -> bool:
-            return bool((await identify()).pk == user.pk)
+            return bool((await in_database(_identify, headers)).pk == user.pk)
 
         signed_in = {**scope, "user": user, "still_valid": still_valid}
         return await self.application(signed_in, receive, send)
