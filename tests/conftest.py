@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from django.contrib.auth.models import Group, User
 
@@ -8,6 +10,9 @@ from tracing import ratelimit
 from tracing.setup import flush
 
 __all__ = ["model", "server"]
+
+# A shell starts background jobs with Ctrl+C ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
