@@ -4,8 +4,9 @@ import hashlib
 import logging
 import math
 import time
+from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from django.conf import settings
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
 Kind = Literal["message", "sign-in", "sign-in-address"]
 
 
@@ -26,14 +28,12 @@ class TooManyRequests(Exception):
 
 def hit(kind: Kind, key: str) -> None:
     """Counts one attempt, or refuses it. May wait for Redis, so keep it off the event loop."""
-    # The package itself: threads that start at its submodules find them half imported.
-    import limits
+    if wait := _counting(_hit, kind, key):
+        raise TooManyRequests("messages" if kind == "message" else "attempts to sign in", wait)
 
-    try:
-        _hit(_limiter(settings.REDIS_URL), kind, key)
-    except limits.errors.StorageError:
-        logger.warning("Redis does not answer, so this process counts rate limits by itself.")
-        _hit(_limiter(""), kind, key)
+
+def reset(kind: Kind, key: str) -> None:
+    _counting(lambda limiter, limit, names: limiter.clear(limit, *names), kind, key)
 
 
 def forget_all() -> None:
@@ -41,16 +41,27 @@ def forget_all() -> None:
     _limiter.cache_clear()
 
 
-def _hit(limiter: "RateLimiter", kind: Kind, key: str) -> None:
-    from limits import RateLimitItemPerMinute
+def _counting(
+    action: "Callable[[RateLimiter, RateLimitItem, list[str]], T]", kind: Kind, key: str
+) -> T:
+    # The package itself: threads that start at its submodules find them half imported.
+    import limits
 
-    limit: RateLimitItem = RateLimitItemPerMinute(settings.RATE_LIMITS[kind])
+    limit = limits.RateLimitItemPerMinute(settings.RATE_LIMITS[kind])
     # Keys hold whatever was typed as a user name, which is sometimes a password.
-    digest = hashlib.sha256(key.encode(errors="replace")).hexdigest()
-    if not limiter.hit(limit, kind, digest):
-        wait = limiter.get_window_stats(limit, kind, digest).reset_time - time.time()
-        what = "messages" if kind == "message" else "attempts to sign in"
-        raise TooManyRequests(what, max(1, math.ceil(wait)))
+    names = [kind, hashlib.sha256(key.encode(errors="replace")).hexdigest()]
+    try:
+        return action(_limiter(settings.REDIS_URL), limit, names)
+    except limits.errors.StorageError:
+        logger.warning("Redis does not answer, so this process counts rate limits by itself.")
+        return action(_limiter(""), limit, names)
+
+
+def _hit(limiter: "RateLimiter", limit: "RateLimitItem", names: list[str]) -> int:
+    """Gives the seconds to wait, which are 0 if the attempt may go ahead."""
+    if limiter.hit(limit, *names):
+        return 0
+    return max(1, math.ceil(limiter.get_window_stats(limit, *names).reset_time - time.time()))
 
 
 @cache

@@ -17,14 +17,18 @@ class SignInForm(AuthenticationForm):
     def clean(self) -> dict[str, Any]:
         assert self.request is not None
         address = client_address(self.request)
+        # Counted per address too, or a stranger could keep anyone from signing in.
+        account = f"{address} {self.cleaned_data.get('username', '')}"
         try:
             ratelimit.hit("sign-in-address", address)
-            # Counted per address too, or a stranger could keep anyone from signing in.
-            ratelimit.hit("sign-in", f"{address} {self.cleaned_data.get('username', '')}")
+            ratelimit.hit("sign-in", account)
         except ratelimit.TooManyRequests as refusal:
             self.request.META["RETRY_AFTER"] = refusal.retry_after
             raise ValidationError(str(refusal), code="rate_limited") from None
-        return super().clean()
+        cleaned = super().clean()
+        if self.get_user():
+            ratelimit.reset("sign-in", account)
+        return cleaned
 
 
 class AdminSignInForm(AdminAuthenticationForm, SignInForm):

@@ -30,6 +30,12 @@ def test_guessing_is_stopped_even_when_the_guess_is_right(client, path):
     assert attempt(client, path, "ana", REMOTE_ADDR="127.0.0.2").status_code == 302
 
 
+def test_only_the_right_password_starts_the_count_again(client):
+    passwords = ["wrong", "correct horse", "wrong", "", "wrong", "correct horse"]
+    statuses = [attempt(client, FORMS[0], "ana", password).status_code for password in passwords]
+    assert statuses == [200, 302, 200, 200, 200, 429]
+
+
 def test_one_address_cannot_try_name_after_name(client):
     statuses = [attempt(client, FORMS[0], f"user{n}").status_code for n in range(7)]
     assert statuses == [200] * 6 + [429]
