@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from bs4.dammit import EncodingDetector
 from django.core.exceptions import ValidationError
 from turbohtml.detect import Detection, EncodingMatch, detect
 
@@ -49,6 +48,10 @@ def relabel(content: bytes, charset: str) -> bytes:
 
 def _is_guess(content: bytes, found: EncodingMatch) -> bool:
     # The detector's confidence does not tell: a guess with no rival, even a wrong one, scores 1.
-    is_evident = content.isascii() or found.bom or found.encoding == "UTF-8"
+    if content.isascii() or found.bom or found.encoding == "UTF-8":
+        return False
+    # Imported here, since every command loads this module through the admin.
+    from bs4.dammit import EncodingDetector
+
     head = content[:1024]  # As far as the detector looks for a declaration.
-    return not is_evident and not EncodingDetector.find_declared_encoding(head, is_html=True)
+    return not EncodingDetector.find_declared_encoding(head, is_html=True)
