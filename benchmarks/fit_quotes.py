@@ -26,19 +26,25 @@ import numpy as np
 from homes import ROOT, processed, run
 
 WEIGHTS_FILE = ROOT / "agents_app" / "extractive" / "weights.json"
-RANKING = ["relevance", "words", "name_words", "passage_words", "passage_score", "passage_rank"]
-CHOOSING = ["quote_log_share", "quote_cosine", "quote_words"]
-ANSWERING = ["constant", "quote_share", "choosing_share", "quote_cosine", "quote_words"]
-# What the last two regressions read besides, by the best model that reads the question.
+PASSAGE = ["name_words", "passage_words", "passage_score"]
+RANKING = ["relevance", "telling_words", "words_before", "words_after", *PASSAGE]
+ANSWERING = ["constant", "chance", "quote_chance", "relevance", *PASSAGE]
+# What each regression reads, by the best model that reads the question.
 JUDGES = {
-    "embedder": [],
-    "reranker": ["quote_relevance"],
-    "verifier": ["quote_relevance", "verifier"],
+    "embedder": (RANKING, [*ANSWERING, "words"]),
+    "reranker": (RANKING, ANSWERING),
+    "verifier": (
+        [*RANKING, "verified", "verifier", "lag"],
+        [*ANSWERING, "verifier_if_open", "relevance_if_open"],
+    ),
 }
-# The bar for a sure answer is the lowest that keeps to these in the fitted corpora. They are the
-# targets: the mean share of wrong answers, and the least share declined of those with no answer.
-MOST_WRONG = {"embedder": 0.11, "reranker": 0.08, "verifier": 0.08}
+# The bar for a sure answer is the lowest that keeps to these, as means over the fitted corpora:
+# the share of wrong answers, and the share declined of the questions that have none. In English
+# the first is under the targets, since easy corpora lower the mean.
+MOST_WRONG = {"embedder": 0.10, "reranker": 0.05, "verifier": 0.05}
 LEAST_DECLINED = 0.87
+# A question with no answer counts so many times, since the sets have few of them.
+UNANSWERABLE = 2
 # How strongly the weights of standardised features are pulled towards 0, in questions.
 PENALTY = 2.0
 COLUMNS = ("right", "wrong", "shown", "declined")
@@ -48,8 +54,10 @@ Choice = list[tuple[dict, bool]]
 
 
 def question_files(corpus: Path) -> list[Path]:
-    ours = ROOT / "benchmarks" / "questions" / f"{corpus.name}.jsonl"
-    return sorted(corpus.glob("*questions.jsonl"), reverse=True) + [ours] * ours.is_file()
+    """Returns its own files that have answers, and ours."""
+    own = [file for file in corpus.glob("*questions.jsonl") if '"answer"' in file.read_text()]
+    ours = (ROOT / "benchmarks" / "questions").glob(f"{corpus.name}*.jsonl")
+    return [*sorted(own, reverse=True), *sorted(ours)]
 
 
 def ask_all(corpus: Path, output: Path, weights: Path, kept: dict) -> None:
@@ -65,11 +73,11 @@ def ask_all(corpus: Path, output: Path, weights: Path, kept: dict) -> None:
 
     remember_scores(kept)
     selection.WEIGHTS.update(json.loads(weights.read_text()))
-    judge, judged, rows = selection.judge, [], []
+    judge, verdicts, rows = selection.judge, [], []
 
-    def noting(question, units, measures):
-        judged[:] = judge(question, units, measures)
-        return list(judged)
+    def noting(*arguments):
+        verdicts.append(judge(*arguments))
+        return verdicts[-1]
 
     with patch.object(selection, "judge", noting), Copilot.from_settings() as copilot:
         for file in question_files(corpus):
@@ -77,32 +85,36 @@ def ask_all(corpus: Path, output: Path, weights: Path, kept: dict) -> None:
                 access = Access.operator()
                 if corpus.name == "tables":
                     access = access.narrowed_to([f"{asked.source.split('/')[0]}/**"])
-                judged.clear()
+                verdicts.clear()
                 result = answers.judge(copilot, access, asked, None, evidence=False)
+                # The question before a follow-up has a verdict too.
+                verdict = verdicts[-1] if len(verdicts) > bool(asked.after) else None
                 rows.append(
                     {
-                        "set": "ours" if file.name != "questions.jsonl" else "its own",
+                        "set": file.stem,
                         "question": asked.question,
                         "expected": asked.expected,
                         "answer": result.answer,
                         "scores": result.scores,
-                        "candidates": [labelled(each, asked) for each in judged],
+                        "is_quote": bool(verdict and verdict.quoted),
+                        "candidates": labelled(verdict, asked) if verdict else [],
                     }
                 )
     output.write_text(json.dumps(rows, ensure_ascii=False))
 
 
-def labelled(candidate, asked) -> dict:
-    """Returns its features, and whether it would be right if it alone were quoted."""
-    from conversations.evaluation.answers import JUDGED_CHARACTERS, holds_all
+def labelled(verdict, asked) -> list[dict]:
+    """Returns each candidate's features, and whether it says the answer."""
+    from conversations.evaluation.answers import holds_all
 
-    unit = candidate.unit
-    facts = " ".join(f"{fact.subject_name} {fact.value}" for fact in unit.facts)
-    text = (facts or unit.markdown)[:JUDGED_CHARACTERS]
-    is_right = holds_all(text, asked)
-    says_it = is_right and holds_all(facts or unit.text, asked)
-    texts = {"text": unit.text, "quoted": unit.quoted}
-    return candidate.features | texts | {"is_right": is_right, "says_it": says_it}
+    def words(unit):
+        return " ".join(f"{fact.subject_name} {fact.value}" for fact in unit.facts) or unit.text
+
+    return [
+        features
+        | {"is_right": holds_all(words(unit), asked), "is_best": unit in verdict.quoted[:1]}
+        for unit, features in verdict.ranked.items()
+    ]
 
 
 def remember_scores(kept: dict) -> None:
@@ -111,25 +123,22 @@ def remember_scores(kept: dict) -> None:
     from knowledge.encoders.embedding import Embedder
     from knowledge.search.cross_encoder import CrossEncoder
 
-    def remember(owner, name, takes_many=True):
+    def remember(owner, name):
         compute = getattr(owner, name)
 
         def remembered(model, *given):
-            inputs = given[0] if takes_many else [given]
-            keys = [repr((owner.__name__, name, each)) for each in inputs]
-            if new := {
-                key: each for key, each in zip(keys, inputs, strict=True) if key not in kept
-            }:
-                found = compute(model, [*new.values()]) if takes_many else [compute(model, *given)]
-                kept.update(zip(new, found, strict=True))
-            return [kept[key] for key in keys] if takes_many else kept[keys[0]]
+            *common, inputs = given
+            keys = [repr((owner.__name__, name, *common, each)) for each in inputs]
+            if new := {k: each for k, each in zip(keys, inputs, strict=True) if k not in kept}:
+                kept.update(zip(new, compute(model, *common, [*new.values()]), strict=True))
+            return [kept[key] for key in keys]
 
         setattr(owner, name, remembered)
 
     remember(CrossEncoder, "score")
     remember(Embedder, "embed")
     remember(Embedder, "embed_queries")
-    remember(Verifier, "score", takes_many=False)
+    remember(Verifier, "score")
 
 
 def regression(corpora: list[list[Choice]], names: list[str]) -> dict[str, float]:
@@ -162,71 +171,64 @@ def regression(corpora: list[list[Choice]], names: list[str]) -> dict[str, float
     return {name: round(float(weight), 3) for name, weight in zip(names, weights, strict=True)}
 
 
-def choices(questions: list[list[dict]], labels=("says_it", "is_right")) -> list[Choice]:
-    """Right are the units that say the answer or, if none does, those whose quotes go on to it."""
-    found = []
-    for units in questions:
-        if label := next((k for k in labels if any(u[k] for u in units)), None):
-            found.append([(unit, unit[label]) for unit in units])
-    return found
+def weighed(features: dict, weights: dict[str, float]) -> float:
+    return sum(features.get(name, 0) * weight for name, weight in weights.items())
 
 
-def weighed(unit: dict, weights: dict[str, float]) -> float:
-    return sum(unit[name] * weight for name, weight in weights.items())
+def quote_of(row: dict, ranking: dict[str, float]) -> dict:
+    """Returns the features of its best unit, with the chances that this ranking gives."""
+    units = row["candidates"]
+    odds = np.exp([weighed(unit, ranking) for unit in units])
+    chances, best = odds / odds.sum(), [unit["is_best"] for unit in units].index(True)
+    quoted = chances[[unit["quoted"] for unit in units]]
+    return units[best] | {"chance": chances[best], "quote_chance": quoted.sum()}
 
 
-def ranked(units: list[dict], weights: dict[str, float], stage: str) -> list[dict]:
-    """Returns the units best first, with the two features that selection.py gives them."""
-    scores = np.array([weighed(unit, weights) for unit in units])
-    shares = np.exp(scores) / np.exp(scores).sum()
-    return [
-        units[at] | {f"{stage}_score": scores[at], f"{stage}_share": shares[at]}
-        for at in np.argsort(-scores)
-    ]
+def is_right(row: dict) -> bool:
+    return bool(row["scores"].get("right"))
 
 
-def finalists(units: list[dict]) -> list[dict]:
-    """Returns the ranked units that were read as quotes, with the share that each quote holds."""
-    found = []
-    for unit in (each for each in units if "quote_cosine" in each):
-        share = sum(u["ranking_share"] for u in units if u is unit or u["text"] in unit["quoted"])
-        found.append(unit | {"quote_share": share, "quote_log_share": np.log(share), "constant": 1})
-    return found
+def lowest_bar(runs: list[list[dict]], ranking: dict, answering: dict, judge: str) -> float:
+    """Returns the lowest score to call sure."""
 
+    def scores(rows):
+        wrong = [row["is_quote"] and not is_right(row) and quote_of(row, ranking) for row in rows]
+        return np.array([weighed(quote, answering) if quote else -99 for quote in wrong])
 
-def lowest_bar(runs: list[list[dict]], chosen: list[list], weights: dict, judge: str) -> float:
-    """Returns the lowest score to call sure. `chosen` has each question's best unit, or None."""
-    wrong, claimed = [], []
-    for rows, units in zip(runs, chosen, strict=True):
-        scores = np.array([weighed(u, weights) if u and not u["is_right"] else -99 for u in units])
-        has_answer = np.array([bool(row["expected"]) for row in rows])
-        wrong.append(scores[has_answer])
-        claimed.append(scores[~has_answer])
+    wrong = [scores([row for row in rows if row["expected"]]) for rows in runs]
+    claimed = [scores([row for row in rows if not row["expected"]]) for rows in runs]
     return next(
         bar
         for bar in np.arange(-3, 99, 0.05)
         if mean(np.mean(each >= bar) for each in wrong) <= MOST_WRONG[judge]
-        and all(np.mean(each < bar) >= LEAST_DECLINED for each in claimed if len(each))
+        and mean(np.mean(each < bar) for each in claimed) >= LEAST_DECLINED
     )
 
 
 def fit_judge(runs: list[list[dict]], judge: str) -> dict:
-    """Fits the three regressions, each to what those before it pass on."""
-    corpora = [[row["candidates"] for row in rows] for rows in runs]
-    ranking = regression([choices(corpus) for corpus in corpora], RANKING)
-    corpora = [[finalists(ranked(units, ranking, "ranking")) for units in c] for c in corpora]
-    # From here on the quote is judged, wherever in it the answer stands.
-    choosing = regression([choices(c, ["is_right"]) for c in corpora], CHOOSING + JUDGES[judge])
-    chosen = [[next(iter(ranked(us, choosing, "choosing")), None) for us in c] for c in corpora]
-    verdicts = [[[(u, u["is_right"]), ({}, not u["is_right"])] for u in c if u] for c in chosen]
-    answering = regression(verdicts, ANSWERING + JUDGES[judge])
-    bar = lowest_bar(runs, chosen, answering, judge)
+    """Fits the two regressions, and the bar for a sure answer."""
+
+    def choices(rows):
+        found = ([(unit, unit["is_right"]) for unit in row["candidates"]] for row in rows)
+        return [choice for choice in found if any(right for _, right in choice)]
+
+    def verdicts(rows):
+        counted = (row for row in rows for _ in range(1 if row["expected"] else UNANSWERABLE))
+        quoted = (row for row in counted if row["is_quote"])
+        return [
+            [(quote_of(row, ranking), is_right(row)), ({}, not is_right(row))] for row in quoted
+        ]
+
+    ranking = regression(list(map(choices, runs)), JUDGES[judge][0])
+    answering = regression(list(map(verdicts, runs)), JUDGES[judge][1])
+    bar = lowest_bar(runs, ranking, answering, judge)
     answering["constant"] = round(answering["constant"] - float(bar), 3)
-    return {"ranking": ranking, "choosing": choosing, "answering": answering}
+    return {"ranking": ranking, "answering": answering}
 
 
 def fit(runs: list[list[dict]]) -> dict:
     """Returns the regressions for each of the models that may judge."""
+    runs = [[row for row in rows if not row["set"].endswith("_held_out")] for rows in runs]
     return {
         judge: fit_judge([r for r in runs if was_reranked(r) == (judge != "embedder")], judge)
         for judge in JUDGES
@@ -234,8 +236,7 @@ def fit(runs: list[list[dict]]) -> dict:
 
 
 def was_reranked(rows: list[dict]) -> bool:
-    units = [unit for row in rows for unit in row["candidates"] if "quote_cosine" in unit]
-    return mean("verifier" in unit for unit in units) > 0.5
+    return mean(any("verified" in unit for unit in row["candidates"]) for row in rows) > 0.5
 
 
 def asked_in_home(corpus: Path, keep: Path, weights: Path) -> list[dict]:
@@ -253,7 +254,7 @@ def report(name: str, rows: list[dict]) -> None:
         scores = [row["scores"] for row in rows if row["set"] == kind]
         columns = [[each[key] for each in scores if key in each] for key in COLUMNS]
         cells = "".join(f"{mean(column):10.3f}" if column else f"{'-':>10}" for column in columns)
-        print(f"{f'{name}, {kind}':24}{len(scores):10}{cells}", flush=True)
+        print(f"{f'{name}: {kind}':32}{len(scores):10}{cells}", flush=True)
 
 
 def main(corpora: list[Path], keep: Path, only: str | None) -> None:
@@ -261,12 +262,15 @@ def main(corpora: list[Path], keep: Path, only: str | None) -> None:
     if only != "measure":
         # In the tables, a row that holds the answer mostly does so by chance.
         fitted = [corpus for corpus in corpora if corpus.name != "tables"]
-        runs = [(corpus.name, asked_in_home(corpus, keep, WEIGHTS_FILE)) for corpus in fitted]
+        # Every quote is given, to learn which of them are right.
+        weights, always = json.loads(WEIGHTS_FILE.read_text()), keep / "always_sure.json"
+        always.write_text(json.dumps({k: own | {"answering": {}} for k, own in weights.items()}))
+        runs = [(corpus.name, asked_in_home(corpus, keep, always)) for corpus in fitted]
         stored.write_text(json.dumps(runs))
         WEIGHTS_FILE.write_text(json.dumps(fit([rows for _, rows in runs]), indent=2) + "\n")
     if only != "fit":
         runs, weights = json.loads(stored.read_text()), keep / "left_out.json"
-        print(f"{'':24}" + "".join(f"{column:>10}" for column in ("questions", *COLUMNS)))
+        print(f"{'':32}" + "".join(f"{column:>10}" for column in ("questions", *COLUMNS)))
         for corpus in corpora:
             weights.write_text(
                 json.dumps(fit([rows for name, rows in runs if name != corpus.name]))

@@ -1,11 +1,11 @@
 """Makes units of a marked-up entity's properties and links."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agents_app.extractive import phrasing
-from agents_app.extractive.units import Unit
+from agents_app.extractive.units import Piece, Unit
+from copilot_ld.lib.lists import grouped_by, listed
 from knowledge import blocks
 from knowledge.blocks import Block, ListBlock, ListItem, Paragraph
 from knowledge.graph.values import readable
@@ -26,7 +26,7 @@ _UNITS = ("currency", "unit text", "unit code")
 
 def properties_of(entity: Entity) -> list[tuple[Fact, ...]]:
     """Returns the short values and links of each predicate, with nested items written out."""
-    nested = _grouped(entity.nested, "subject")
+    nested = grouped_by(entity.nested, "subject")
     written = (
         _written_out(fact, nested) if fact.target in nested else fact
         for fact in entity.statements
@@ -36,7 +36,7 @@ def properties_of(entity: Entity) -> list[tuple[Fact, ...]]:
     )
     return [
         tuple(replace(fact, value=phrasing.readable(fact)) for fact in facts)
-        for facts in _grouped(written, "predicate").values()
+        for facts in grouped_by(written, "predicate").values()
         if facts[0].predicate in STEPS or all(_is_short(fact, nested) for fact in facts)
     ]
 
@@ -47,13 +47,14 @@ def fact_units(hit: Hit, entity: Entity) -> Iterator[Unit]:
         excerpt = excerpt_for(hit, facts[0])
         if facts[0].predicate in STEPS:
             procedure = [procedure_of(facts)]
-            yield Unit(hit, excerpt, blocks.to_text(procedure), blocks.to_markdown(procedure))
+            piece = Piece((-1,), blocks.to_markdown(procedure))
+            yield Unit(hit, excerpt, blocks.to_text(procedure), (piece,))
         else:
-            values = phrasing.listed([fact.value for fact in facts[:SCORED_VALUES]])
+            values = listed([fact.value for fact in facts[:SCORED_VALUES]])
             text = f"{phrasing.opening(facts[0], hit.name, len(facts))} {values}."
             yield Unit(hit, excerpt, text, facts=facts)
-    for links in _grouped(entity.incoming, "predicate").values():
-        names = phrasing.listed([link.subject_name for link in links[:SCORED_LINKS]])
+    for links in grouped_by(entity.incoming, "predicate").values():
+        names = listed([link.subject_name for link in links[:SCORED_LINKS]])
         text = f"{names} {phrasing.ending(links[0], hit.name, len(links))}."
         yield Unit(hit, excerpt_for(hit, links[0]), text, facts=tuple(links))
 
@@ -90,12 +91,12 @@ def excerpt_for(hit: Hit, fact: Fact) -> Excerpt:
     return next(own, None) or replace(hit.excerpts[0], source=fact.source, url=None)
 
 
-def _is_short(fact: Fact, nested: dict[str, list[Fact]]) -> bool:
-    is_answer = any(part.predicate in _PROSE for part in nested.get(fact.target or "", ()))
+def _is_short(fact: Fact, nested: dict[str | None, list[Fact]]) -> bool:
+    is_answer = any(part.predicate in _PROSE for part in nested.get(fact.target, ()))
     return len(fact.value) <= MAX_VALUE_LENGTH and not is_answer
 
 
-def _written_out(link: Fact, nested: dict[str, list[Fact]]) -> Fact:
+def _written_out(link: Fact, nested: dict[str | None, list[Fact]]) -> Fact:
     """Returns the link to a nested item as a value, such as "Grade 7, base salary £9,000"."""
     parts: list[tuple[Fact, str]] = []
     for fact in _leaves(link, nested):
@@ -116,8 +117,8 @@ def _written_out(link: Fact, nested: dict[str, list[Fact]]) -> Fact:
     return replace(link, value=", ".join(words) or link.value)
 
 
-def _leaves(link: Fact, nested: dict[str, list[Fact]]) -> Iterator[Fact]:
-    waiting, seen = list(nested[link.target or ""]), {link.target}
+def _leaves(link: Fact, nested: dict[str | None, list[Fact]]) -> Iterator[Fact]:
+    waiting, seen = list(nested[link.target]), {link.target}
     while waiting:
         fact = waiting.pop(0)
         if fact.target not in nested:
@@ -125,10 +126,3 @@ def _leaves(link: Fact, nested: dict[str, list[Fact]]) -> Iterator[Fact]:
         elif fact.target not in seen:
             seen.add(fact.target)
             waiting[:0] = nested[fact.target]
-
-
-def _grouped(facts: Iterable[Fact], field: str) -> dict[str, list[Fact]]:
-    groups = defaultdict(list)
-    for fact in facts:
-        groups[getattr(fact, field)].append(fact)
-    return dict(groups)

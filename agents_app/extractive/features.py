@@ -1,6 +1,7 @@
 """Measures how well a unit fits a question. Each measure has a name, by which it is weighed."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 
@@ -11,6 +12,7 @@ from agents_app.extractive.verifier import verifier
 from knowledge.encoders.embedding import embedder
 from knowledge.indexing.calibration import calibrated
 from knowledge.search.cross_encoder import cross_encoder
+from knowledge.text.language import guess_language
 from knowledge.text.stems import has_related_stem, stems
 
 # The models read so much of a unit, which bounds the cost.
@@ -26,61 +28,85 @@ class Measures:
     def __init__(self, question: AskedQuestion, rarities: Mapping[str, float]) -> None:
         self._question, self._rarities = question, rarities
         self._reranker, self._verifier = cross_encoder(question.text), verifier(question.text)
-        # The best model that reads this question. Each has its own weights.
-        self.judge = "verifier" if self._verifier else "reranker" if self._reranker else "embedder"
+        self._stems = cache(lambda text: set(stems(text)))
+        # The verifier was not trained on keywords, or on questions that want a yes or a no.
+        self._is_open = guess_language(question.text).question_words.found_in(question.text)
+        # The models that read this question, of which each has its own weights.
+        self.judges = ["reranker" if self._reranker else "embedder"]
+        self.judges += ["verifier"] if self._verifier else []
 
     def share_of_words(self, text: str) -> float:
         """Returns how much of the question the text has, with rare words counting most."""
-        own = set(stems(text))
-        held = sum(rarity for stem, rarity in self._rarities.items() if has_related_stem(own, stem))
-        return held / (sum(self._rarities.values()) or 1)
+        return _share(self._words_in(text), self._rarities)
 
-    def alone(self, units: Sequence[Unit]) -> list[Features]:
-        """Returns the cheaper measures, of each unit by itself."""
+    def alone(self, units: Sequence[Unit], among: Sequence[Unit]) -> dict[Unit, Features]:
+        """Returns the cheaper measures of each unit. `among` has all units, in their order."""
         pairs = [self._pair(unit, unit.text) for unit in units]
         scores = self._reranker.score(pairs) if self._reranker else _cosines(pairs)
-        passages, share_of_words = self._question.scores, cache(self.share_of_words)
-        return [
-            {
+        held = {(unit.passage, unit.place): self._words_in(unit.text) for unit in among}
+        # A word that every unit has does not tell them apart, however rare it is elsewhere.
+        counts = Counter(stem for own in held.values() for stem in own)
+        telling = {stem: r / math.sqrt(counts[stem] or 1) for stem, r in self._rarities.items()}
+
+        def beside(unit: Unit, step: int) -> float:
+            own = self._words_in(unit.text) | self._words_in(unit.hit.name)
+            return _share(held.get((unit.passage, unit.place + step), set()) - own, self._rarities)
+
+        return {
+            unit: {
+                "constant": 1,
                 "relevance": score,
-                "words": share_of_words(text),
+                "relevance_if_open": score * self._is_open,
+                "words": self.share_of_words(text),
+                "telling_words": _share(self._words_in(unit.text), telling),
+                "words_before": beside(unit, -1),
+                "words_after": beside(unit, 1),
                 # The name before a text raises its relevance, whatever the text says.
-                "name_words": 0 if unit.facts else share_of_words(unit.hit.name),
-                "passage_words": share_of_words(f"{unit.hit.name} {unit.excerpt.text}"),
-                "passage_score": unit.excerpt.score - max(passages),
-                "passage_rank": math.log1p(sum(other > unit.excerpt.score for other in passages)),
+                "name_words": 0 if unit.facts else self.share_of_words(unit.hit.name),
+                "passage_words": self.share_of_words(f"{unit.excerpt.heading} {unit.excerpt.text}"),
+                "passage_score": unit.excerpt.score - max(u.excerpt.score for u in among),
             }
             for unit, (_, text), score in zip(units, pairs, scores, strict=True)
-        ]
+        }
 
-    def as_quoted(self, units: Sequence[Unit]) -> list[Features]:
-        """Returns the dearer measures, of each unit with the sentences quoted around it."""
-        pairs = [self._pair(unit, unit.quoted) for unit in units]
-        cosines = _cosines(pairs)
-        scores = self._reranker.score(pairs) if self._reranker else cosines
-        return [
-            {"quote_relevance": score, "quote_cosine": cosine}
-            | {"quote_words": self.share_of_words(pair[1])}
-            | ({"verifier": self._verifier.score(*pair)} if self._verifier else {})
-            for pair, score, cosine in zip(pairs, scores, cosines, strict=True)
-        ]
+    def verified(self, passages: Sequence[Sequence[Unit]]) -> dict[Unit, Features]:
+        """Returns how surely the verifier finds the answer in each unit, reading whole passages."""
+        if not self._verifier:
+            return {}
+        # A whole list is not read besides its items, and scores as the best of them.
+        texts = [[unit.text[:SCORED_CHARACTERS] for unit in units] for units in passages]
+        texts = [[t for t in own if "\n" not in t or sum(o in t for o in own) < 3] for own in texts]
+        pairs = [self._pair(units[0], "") for units in passages]
+        parts = [[name.strip(), *own] for (_, name), own in zip(pairs, texts, strict=True)]
+        found, read = {}, self._verifier.score(pairs[0][0], parts)
+        for units, own, scores in zip(passages, texts, read, strict=True):
+            for unit in units:
+                inside = (s for t, s in zip(own, scores[1:], strict=True) if t in unit.text)
+                score = max(inside, default=min(scores))
+                found[unit] = {"verified": 1, "verifier": score, "lag": max(scores) - score}
+                found[unit]["verifier_if_open"] = score * self._is_open
+        return found
+
+    def _words_in(self, text: str) -> set[str]:
+        return {stem for stem in self._rarities if has_related_stem(self._stems(text), stem)}
 
     def _pair(self, unit: Unit, text: str) -> Pair:
         """Returns the question, and the text after its entity's name and the links to there."""
         question, hit = self._question, unit.hit
         path = hit.path if question.link_words(hit) else ()
-        name = [] if unit.facts else [f"{hit.name}{unit.context}."]
+        name = [] if unit.facts else [f"{hit.name}."]
         in_context = " ".join([*map(sentence_of, path), *name, text[:SCORED_CHARACTERS]])
         # "Where is that?" may be about a section, too.
         subject = question.subject_for(hit) or (hit if hit.named else None)
         return question.naming(subject), in_context
 
 
+def _share(held: set[str], weights: Mapping[str, float]) -> float:
+    return sum(weights[stem] for stem in sorted(held)) / (sum(weights.values()) or 1)
+
+
 def _cosines(pairs: Sequence[Pair]) -> list[float]:
     questions = list(dict.fromkeys(question for question, _ in pairs))
     asked = dict(zip(questions, embedder().embed_queries(questions), strict=True))
-    vectors = embedder().embed([text for _, text in pairs])
-    return [
-        calibrated(float(asked[question] @ vector))
-        for (question, _), vector in zip(pairs, vectors, strict=True)
-    ]
+    vectors = zip(pairs, embedder().embed([text for _, text in pairs]), strict=True)
+    return [calibrated(float(asked[question] @ vector)) for (question, _), vector in vectors]

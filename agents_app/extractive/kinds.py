@@ -6,7 +6,7 @@ from collections.abc import Collection
 from agents_app.extractive import phrasing
 from agents_app.extractive.exact.lexer import spans_of
 from agents_app.extractive.subjects import AskedQuestion
-from agents_app.extractive.units import Unit
+from agents_app.extractive.units import Unit, words_of
 from knowledge.explorer.kinds import is_row
 from knowledge.rdf import terms
 from knowledge.text.dates import month_names
@@ -31,13 +31,11 @@ def may_answer(question: AskedQuestion, unit: Unit) -> bool:
         return False
     if unit.facts:
         return _is_the_property(question, unit) and _has_the_kind(question, unit)
-    if (outline := _OUTLINE.match(unit.text)) and not {*stems(outline[0])} & {
-        *stems(question.text)
-    }:
+    outline = _OUTLINE.match(unit.text)
+    if outline and set(stems(outline[0])).isdisjoint(stems(question.text)):
         return False
-    if question.has_unknown_name or (unit.cells and not _is_the_row(question, unit)):
-        return False
-    return _has_the_kind(question, unit)
+    is_another = question.has_unknown_name or (unit.cells and not _is_the_row(question, unit))
+    return not is_another and _has_the_kind(question, unit)
 
 
 def _is_one_of_many(question: AskedQuestion, unit: Unit) -> bool:
@@ -56,13 +54,18 @@ def _is_the_property(question: AskedQuestion, unit: Unit) -> bool:
     asked = set(stems(question.text)).difference(stems(" ".join([unit.hit.name, *known])))
     meaning = phrasing.MEANINGS.get(terms.local_name(fact.predicate), "")
     # A nested item is written with its properties' names, as in "Grade 7, base salary £9,000".
-    inner = filter(str.islower, words(fact.value)) if terms.is_anonymous(fact.target or "") else ()
+    inner = (
+        re.findall("([a-z]+) (?![a-z])", fact.value)
+        if terms.is_anonymous(fact.target or "")
+        else ()
+    )
     own = set(stems(" ".join([verb, phrasing.noun_of(fact), meaning, *inner])))
-    if asked and not any(has_related_stem(own, stem) for stem in asked):
+    # "Where is Ada?" names no property. It may get a value or a place, but not just any link.
+    may_be_unsaid = not asked and (meaning or not fact.target)
+    if not (may_be_unsaid or any(has_related_stem(own, stem) for stem in asked)):
         return False
-    for identifier in (set(stems(kind)) for kind in phrasing.IDENTIFIERS):
-        if asked and asked <= identifier and not asked <= own:
-            return False
+    if not asked <= own and any(asked <= set(stems(kind)) for kind in phrasing.IDENTIFIERS):
+        return False
     if subject is None:
         return True
     if question.link_words(unit.hit):
@@ -93,7 +96,7 @@ def _has_the_kind(question: AskedQuestion, unit: Unit) -> bool:
     if unit.facts and unit.facts[0].target:
         # A link's answer is names, and a list of them is counted.
         return not language.asks_time.starts(question.text)
-    text = " ".join(fact.value for fact in unit.facts) or unit.quoted
+    text = " ".join(fact.value for fact in unit.facts) or words_of([unit])
     if is_row(unit.hit) and _cues(question.text, {"count"}):
         # Most rows have some number. Only one in a column that is asked about is the count.
         cells = (line.partition(": ") for line in unit.excerpt.text.split("\n"))

@@ -1,7 +1,6 @@
 """Puts a statement into the words that people use: "Siren is maintained by the Platform Team"."""
 
 import re
-from collections.abc import Sequence
 
 from knowledge.graph import values
 from knowledge.rdf import terms
@@ -88,14 +87,8 @@ def ending(fact: Fact, target: str, count: int) -> str:
     return " ".join(filter(None, words))
 
 
-def listed(items: Sequence[str]) -> str:
-    """Returns "A", "A and B" or "A, B and C"."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
 def readable(fact: Fact) -> str:
     """Returns the value, with a date such as 2027-06-23 or a duration such as PT90M in words."""
-    dated = re.fullmatch(r"(\d{4}-\d\d-\d\d)(?:T(\d\d:\d\d)(?::00)?(.*))?", fact.value)
-    if dated:
+    if dated := re.fullmatch(r"(\d{4}-\d\d-\d\d)(?:T(\d\d:\d\d)(?::00)?(.*))?", fact.value):
         return values.readable(dated[1]) + (f", {dated[2]}{dated[3]}" if dated[2] else "")
     return values.readable(fact.value) if re.fullmatch(r"PT?\d\w+", fact.value) else fact.value

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from agents_app.extractive import facts, phrasing
 from agents_app.extractive.writer import AnswerWriter
+from copilot_ld.lib.lists import shortened
 from copilot_ld.lib.markdown import bold, escape
 from knowledge import blocks
 from knowledge.blocks import Block, Paragraph
@@ -64,7 +65,7 @@ def _add_sections(writer: AnswerWriter, document: Entity) -> None:
     )
     paths = [name.split(documents.HEADING_SEPARATOR) for name in parts]
     if names := list(dict.fromkeys(escape(path[1]) for path in paths if len(path) > 1)):
-        listed = "\n".join(f"- {name}" for name in _first(names, MAX_SECTIONS))
+        listed = "\n".join(f"- {name}" for name in shortened(names, MAX_SECTIONS))
         writer.paragraphs += ["Its sections:", listed]
 
 
@@ -84,10 +85,6 @@ def _add_properties(writer: AnswerWriter, hit: Hit, entity: Entity, source: str)
 
 def _property_line(writer: AnswerWriter, hit: Hit, own: Sequence[Fact]) -> str:
     label = phrasing.noun_of(own[0])
-    values = _first([escape(fact.value) for fact in own], MAX_VALUES)
+    values = shortened([escape(fact.value) for fact in own], MAX_VALUES)
     markers = "".join(dict.fromkeys(writer.cite_fact(hit, fact) for fact in own[:MAX_VALUES]))
     return f"- {escape(label[:1].upper() + label[1:])}: {', '.join(values)} {markers}"
-
-
-def _first(items: list[str], count: int) -> list[str]:
-    return items if len(items) <= count else [*items[:count], f"and {len(items) - count:,} more"]

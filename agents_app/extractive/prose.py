@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
+from itertools import zip_longest
 
-from agents_app.extractive.units import Unit
+from agents_app.extractive.units import Piece, Place, Unit, words_of
 from knowledge import blocks
 from knowledge.blocks import Block, Code, Heading, ListBlock, Paragraph, Table, plain
 from knowledge.blocks.inline import SPAN
@@ -14,13 +14,6 @@ from knowledge.text.sentences import sentence_spans
 
 # A list up to this long is always quoted whole. Of a longer one, an item can be the answer.
 SHORT_LIST_CHARACTERS = 350
-# The sentences after a quote are added up to about this length, and so much more after a colon.
-QUOTE_CHARACTERS, ANNOUNCED_CHARACTERS = 300, 400
-
-
-def prose_units(hit: Hit, excerpt: Excerpt, content: Sequence[Block]) -> list[Unit]:
-    """Returns the units of `content`, which is the excerpt's."""
-    return list(_Cutter(hit, excerpt).cut(content))
 
 
 def continued(hit: Hit, excerpt: Excerpt) -> list[Block]:
@@ -44,58 +37,45 @@ def markdown_sentences(text: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class _Cutter:
+class Cutter:
+    """Cuts the blocks of one passage."""
+
     hit: Hit
     excerpt: Excerpt
 
-    def cut(self, content: Sequence[Block]) -> Iterator[Unit]:
-        lead_in = ""
+    def cut(self, content: Sequence[Block], within: Place = ()) -> Iterator[Unit]:
+        """Yields their units. `within` is the place of the list's item that holds them."""
+        lead_in: list[Piece] = []
         for at, block in enumerate(content):
+            place = (*within, at)
             match block:
                 case Paragraph(text) | Heading(text):
-                    sentences, rest = markdown_sentences(text), content[at + 1 :]
-                    lead_in = sentences.pop() if sentences and _leads_in(text, rest) else ""
-                    yield from self._sentences(sentences, self._sequel(lead_in, rest))
+                    found = markdown_sentences(blocks.to_markdown([Paragraph(text)]))
+                    sentences = [Piece((*place, n), each) for n, each in enumerate(found)]
+                    leads_in = sentences and _leads_in(text, content[at + 1 :])
+                    lead_in = [sentences.pop()] if leads_in else []
+                    yield from self._sentences(sentences)
                     continue
                 case Table():
-                    yield from self._rows(lead_in, block)
+                    yield from self._rows(lead_in, block, place)
                 case ListBlock():
-                    yield from self._list(lead_in, block)
+                    yield from self._list(lead_in, block, place)
                 case Code():
-                    yield self._whole(lead_in, block)
-            lead_in = ""
+                    yield self._unit(*lead_in, Piece((*place, 0), blocks.to_markdown([block])))
+            lead_in = []
 
-    def _sequel(self, lead_in: str, rest: Sequence[Block]) -> list[str]:
-        """Returns what a paragraph's last sentence goes on with."""
-        if lead_in:
-            return [f" {lead_in}\n\n{blocks.to_markdown(rest[:1])}"]
-        if not self.excerpt.is_markdown:
-            return []
-        sequel: list[str] = []
-        for block, following in zip_longest(rest, rest[1:]):
-            if not isinstance(block, Paragraph):
-                break
-            if _leads_in(block.text, [following]):
-                return [*sequel, f"\n\n{blocks.to_markdown([block, following])}"]
-            first, *others = markdown_sentences(blocks.to_markdown([block])) or [""]
-            sequel += [f"\n\n{first}", *(f" {sentence}" for sentence in others)]
-        return sequel
+    def _unit(self, *pieces: Piece) -> Unit:
+        unit = Unit(self.hit, self.excerpt, "", pieces)
+        return replace(unit, text=words_of([unit]))
 
-    def _sentences(self, sentences: Sequence[str], after: Sequence[str]) -> Iterator[Unit]:
+    def _sentences(self, sentences: Sequence[Piece]) -> Iterator[Unit]:
         # The last sentence that does not open with a pronoun, and so says who or what is meant.
-        antecedent = 0
-        for at, sentence in enumerate(sentences):
-            if not (at and self._needs_antecedent(plain(sentence))):
-                antecedent = at
-            gap = " " if antecedent == at - 1 else " … "
-            quote = sentence if antecedent == at else sentences[antecedent] + gap + sentence
-            # What ends in a colon says nothing without its sequel.
-            room = QUOTE_CHARACTERS + ANNOUNCED_CHARACTERS * quote.endswith(":")
-            for following in chain((f" {each}" for each in sentences[at + 1 :]), after):
-                if following.strip() in quote or (len(quote) >= room and quote[-1] != ":"):
-                    break
-                quote += following
-            yield Unit(self.hit, self.excerpt, plain(sentence), quote)
+        antecedent = None
+        for sentence in sentences:
+            text = plain(sentence.markdown)
+            if not (antecedent and self._needs_antecedent(text)):
+                antecedent = sentence
+            yield Unit(self.hit, self.excerpt, text, (antecedent, sentence))
 
     def _needs_antecedent(self, sentence: str) -> bool:
         """Returns whether it opens with a pronoun. In a subject's description, that is clear."""
@@ -103,34 +83,29 @@ class _Cutter:
         is_subject = self.hit.named and not self.hit.is_document and not self.excerpt.is_markdown
         return not is_subject and next((found for _, found in scanned), False)
 
-    def _whole(self, lead_in: str, block: Block) -> Unit:
-        content = [Paragraph(lead_in), block] if lead_in else [block]
-        return Unit(self.hit, self.excerpt, blocks.to_text(content), blocks.to_markdown(content))
-
-    def _rows(self, lead_in: str, table: Table) -> Iterator[Unit]:
+    def _rows(self, lead_in: list[Piece], table: Table, place: Place) -> Iterator[Unit]:
         if lead_in:
-            yield self._whole(lead_in, table)
-        for row in table.rows:
-            cells = [
-                f"{name}: {cell}" if name and name != cell else cell
-                for name, cell in zip_longest(table.header, row)
-                if cell
-            ]
-            markdown = blocks.to_markdown([Paragraph("; ".join(cells).replace("\n", " "))])
+            yield self._unit(*lead_in, Piece((*place, 0), blocks.to_markdown([table])))
+        for at, row in enumerate(table.rows):
+            named = ((n, c.replace("\n", " ")) for n, c in zip_longest(table.header, row) if c)
+            cells = "; ".join(f"{n}: {cell}" if n and n != cell else cell for n, cell in named)
+            piece = Piece((*place, 0, at, 0), blocks.to_markdown([Paragraph(cells)]))
             text = blocks.row_text(table.header, row)
-            yield Unit(self.hit, self.excerpt, text, markdown, cells=tuple(map(plain, row)))
+            yield Unit(self.hit, self.excerpt, text, (piece,), cells=tuple(map(plain, row)))
 
-    def _list(self, lead_in: str, listing: ListBlock) -> Iterator[Unit]:
-        whole = self._whole(lead_in, listing)
+    def _list(self, lead_in: list[Piece], listing: ListBlock, place: Place) -> Iterator[Unit]:
+        written = (blocks.to_markdown([ListBlock((item,))]) for item in listing.items)
+        pieces = [Piece((*place, at), markdown, "\n") for at, markdown in enumerate(written)]
+        whole = self._unit(*lead_in, *pieces)
         is_short = len(whole.text) <= SHORT_LIST_CHARACTERS
         # Long bullets that nothing introduces are only so many paragraphs.
         if is_short or lead_in or any(item.number for item in listing.items):
             yield whole
-        for item in listing.items:
+        for item, piece in zip(listing.items, pieces, strict=True):
             # A step is quoted with its number, and anything listed with what it is listed under.
-            alone = whole if is_short else self._whole(lead_in, ListBlock((item,)))
-            for inner in self.cut(item.blocks):
-                is_enough = len(alone.text) > 2 * SHORT_LIST_CHARACTERS
+            alone = whole if is_short else self._unit(*lead_in, piece)
+            for inner in self.cut(item.blocks, piece.place):
+                is_enough = len(alone.text) > SHORT_LIST_CHARACTERS
                 yield inner if is_enough else replace(alone, text=inner.text)
 
 

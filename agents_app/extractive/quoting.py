@@ -1,15 +1,13 @@
 """Makes an answer of search results."""
 
 from collections.abc import Mapping, Sequence
-from math import inf
 
 from agents_app.events import Related
 from agents_app.extractive import candidates, related, selection
 from agents_app.extractive.features import Measures
 from agents_app.extractive.profiles import add_profile
-from agents_app.extractive.prose import QUOTE_CHARACTERS
 from agents_app.extractive.subjects import AskedQuestion, question_about
-from agents_app.extractive.units import Unit
+from agents_app.extractive.units import Unit, by_passage, quotation
 from agents_app.extractive.writer import AnswerWriter
 from copilot_ld.lib.markdown import bold, escape
 from knowledge import graph
@@ -20,8 +18,6 @@ from knowledge.text.stems import stems
 from knowledge.text.words import name_key
 
 SIMILAR = "An owner has answered a similar question, “{question}”"
-# A unit that is this many times as likely as the best is quoted with it.
-CLOSE = 0.5
 
 
 def quote(
@@ -36,24 +32,21 @@ def quote(
         return profile
     passages = candidates.passages_to_read(question, hits)
     entities = _entities(access, [hit for hit, _ in passages if not hit.is_document])
-    units = [
-        unit
-        for unit in candidates.units_of(question, passages, entities)
-        if set(stems(about)) <= set(stems(f"{unit.hit.name}{unit.context} {unit.text}"))
-    ]
+    every = candidates.units_of(passages, entities)
+    units = [u for u in every if {*stems(about)} <= {*stems(f"{u.excerpt.heading} {u.text}")}]
     # "Who leads the maker of X?" is answered at the link's far end.
     units = [unit for unit in units if question.link_words(unit.hit)] or units
-    ranked = selection.judge(question, units, Measures(question, rarities(access, text)))
-    if ranked and ranked[0].is_sure:
-        best = ranked[0].unit
-        if best.hit.corrects:
-            return _with_verified(AnswerWriter(), best.hit)
-        writer = _write(access, question, _with_its_like(question, ranked), entities, hits)
-        # The quote may be just what an owner has put right, so it never stands alone.
-        correction = next((hit for hit in hits if best.excerpt.source in hit.corrects), None)
-        return _with_verified(writer, correction) if correction else writer
-    ranked.sort(key=lambda each: (not each.unit.hit.corrects, -each.features["ranking_score"]))
-    return related.closest(text, [each.unit for each in ranked], hits, entities)
+    verdict = selection.judge(question, units, Measures(question, rarities(access, text)))
+    if not verdict.is_sure:
+        ranked = sorted(verdict.ranked, key=lambda unit: not unit.hit.corrects)
+        return related.closest(text, ranked, every, entities)
+    best = verdict.quoted[0]
+    if best.hit.corrects:
+        return _with_verified(AnswerWriter(), best.hit)
+    writer = _write(access, question, verdict.quoted, entities, hits)
+    # The quote may be just what an owner has put right, so it never stands alone.
+    correction = next((hit for hit in hits if best.excerpt.source in hit.corrects), None)
+    return _with_verified(writer, correction) if correction else writer
 
 
 def _with_verified(writer: AnswerWriter, hit: Hit) -> AnswerWriter:
@@ -63,23 +56,6 @@ def _with_verified(writer: AnswerWriter, hit: Hit) -> AnswerWriter:
     similar = [SIMILAR.format(question=question), cited]
     writer.paragraphs[:0] = [f"{cited} — *{question}*"] if hit.verified else similar
     return writer
-
-
-def _with_its_like(question: AskedQuestion, ranked: Sequence[selection.Candidate]) -> list[Unit]:
-    """Returns the best unit and, while there is room, others that may be true answers too."""
-    chosen = [best := ranked[0].unit]
-    close = CLOSE * ranked[0].features["choosing_share"]
-    for each in ranked[1:]:
-        unit, share = each.unit, each.features.get("choosing_share", 0)
-        is_alike = [f.predicate for f in unit.facts[:1]] == [f.predicate for f in best.facts[:1]]
-        is_namesake = unit.facts and unit.hit.name == best.hit.name and unit.hit is not best.hit
-        is_asked = unit.hit is best.hit or unit.hit.named or not question.subject_for(best.hit)
-        is_said = any(unit.text in c.quoted or c.text in unit.quoted for c in chosen)
-        is_new = not is_said and not any({*unit.facts} & {*c.facts} for c in chosen)
-        has_room = sum(len(c.markdown) for c in [*chosen, unit]) < QUOTE_CHARACTERS
-        if is_alike and is_new and has_room and (is_namesake or (share > close and is_asked)):
-            chosen.append(unit)
-    return chosen
 
 
 def _entities(access: Access, hits: Sequence[Hit]) -> dict[str, Entity]:
@@ -93,9 +69,8 @@ def _describe(access: Access, subjects: Sequence[Hit], hits: Sequence[Hit]) -> A
     entities = _entities(access, subjects)
     writer = AnswerWriter(Basis.union(entity.basis for entity in entities.values()))
     _add_namesakes(writer, subjects[0], hits)
-    for hit in subjects:
-        if hit.iri in entities:
-            add_profile(writer, hit, entities[hit.iri])
+    for hit in (each for each in subjects if each.iri in entities):
+        add_profile(writer, hit, entities[hit.iri])
     return writer if writer.evidence else None
 
 
@@ -108,14 +83,12 @@ def _write(
 ) -> AnswerWriter:
     quoted = {unit.hit.iri for unit in chosen}
     writer = AnswerWriter(Basis.union(entities[i].basis for i in quoted if i in entities))
-    # The best one's passage comes first, in the document's order.
-    for unit in sorted(chosen, key=lambda u: u.place if u.excerpt is chosen[0].excerpt else inf):
-        if unit.facts:
+    for units in by_passage(chosen):
+        for unit in (each for each in units if each.facts):
             writer.add_facts(unit, _total(access, unit, entities[unit.hit.iri], writer))
-        else:
-            writer.add_quote(unit)
-    best = chosen[0].hit
-    if question.link_words(best):
+        if quotation(units):
+            writer.add_quote(units)
+    if question.link_words(best := chosen[0].hit):
         writer.add_path(best)
     if best.named:
         _add_namesakes(writer, best, hits)

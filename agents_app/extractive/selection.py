@@ -1,75 +1,108 @@
-"""Decides which unit answers a question, by three logistic regressions.
+"""Decides which units answer a question, by two logistic regressions.
 
-The first ranks many units by cheap measures. The second chooses among the best few, read as they
-would be quoted. The third is above 0 if the choice is likely enough to be right.
+The first gives each unit its chance of holding the answer, if one of them does. The likeliest are
+quoted. The second is above 0 if that quote is likely enough to be right.
 benchmarks/fit_quotes.py fits them, and writes weights.json.
 """
 
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from agents_app.extractive import kinds
 from agents_app.extractive.features import Features, Measures
 from agents_app.extractive.subjects import AskedQuestion
-from agents_app.extractive.units import Unit
+from agents_app.extractive.units import Unit, by_passage, quotation, words_of
 from knowledge.search.cross_encoder import demand
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 WEIGHTS: dict[str, dict[str, Features]] = json.loads(WEIGHTS_FILE.read_text("utf-8"))
-# How many units the first two regressions are given. These bound the cost of an answer.
-UNITS, FINALISTS = 24, {"embedder": 6, "reranker": 4, "verifier": 4}
+# How many units are scored, and how many passages the verifier reads. These bound the cost.
+UNITS, VERIFIED_PASSAGES = 20, 3
+# The chance at which a unit is quoted with the best, and the one for the sentence just before the
+# best. Both were chosen on the corpora of fit_quotes.py.
+LIKELY, LIKELY_BEFORE = 0.1, 0.03
+# A quote goes on until it is this long. Nothing is put first that takes it past the second figure.
+ENOUGH_CHARACTERS, MAX_CHARACTERS, MAX_PASSAGES = 330, 400, 2
 
 
-@dataclass(eq=False)
-class Candidate:
-    """A unit with its measures."""
+class Verdict(NamedTuple):
+    """The units with their measures, and those to quote. The best come first."""
 
-    unit: Unit
-    features: Features
-    is_sure: bool = False
+    ranked: dict[Unit, Features]
+    quoted: list[Unit]
+    is_sure: bool
 
 
-def judge(question: AskedQuestion, units: Sequence[Unit], measures: Measures) -> list[Candidate]:
-    """Returns the likeliest units, best first. Only the first can be sure."""
-    weights = WEIGHTS[measures.judge]
+def judge(question: AskedQuestion, units: Sequence[Unit], measures: Measures) -> Verdict:
+    """Ranks the units, chooses those to quote, and decides whether they are a sure answer."""
 
     def promise(unit: Unit) -> float:
         is_wanted = not unit.hit.is_document and (unit.hit.named or unit.hit.is_topic)
         return measures.share_of_words(unit.text) + unit.excerpt.score + is_wanted
 
-    units = sorted(units, key=promise, reverse=True)[: demand.allowance(UNITS)]
-    ranked = _ranked(list(map(Candidate, units, measures.alone(units))), weights, "ranking")
-    fitting = [each for each in ranked if kinds.may_answer(question, each.unit)]
+    scored = sorted(units, key=promise, reverse=True)[: demand.allowance(UNITS)]
+    ranked = _ranked(measures.alone(scored, units), WEIGHTS[measures.judges[0]])
+    if not (fitting := [unit for unit in ranked if kinds.may_answer(question, unit)]):
+        return Verdict(ranked, [], False)
     # A property that supplies all the question's words beyond the name is what was asked for.
-    stated = [each for each in fitting if each.unit.facts and each.features["words"] == 1]
-    stated = [each for each in stated if measures.share_of_words(each.unit.hit.name) < 1]
-    # The items of a short list have one quote, which must not compete with itself.
-    same = {(e.unit.hit.iri, e.unit.markdown or e.unit.text): e for e in (stated or fitting)[::-1]}
-    finalists = [each for each in fitting if each in same.values()][: FINALISTS[measures.judge]]
-    for each, more in zip(finalists, measures.as_quoted([f.unit for f in finalists]), strict=True):
-        # Sentences that are quoted together are no rivals, so their chances add up.
-        held = [other for other in ranked if other is each or other.unit.text in each.unit.quoted]
-        share = sum(other.features["ranking_share"] for other in held)
-        each.features |= more | {"quote_share": share, "quote_log_share": math.log(share)}
-    if finalists := _ranked(finalists, weights, "choosing"):
-        finalists[0].is_sure = _weighed(finalists[0], weights["answering"]) >= 0
-    return list(dict.fromkeys([*finalists, *ranked]))
+    stated = [unit for unit in fitting if unit.facts and ranked[unit]["words"] == 1]
+    stated = [unit for unit in stated if measures.share_of_words(unit.hit.name) < 1]
+    read = [own[0].passage for own in by_passage(stated or fitting)[:VERIFIED_PASSAGES]]
+    told = [unit for unit in scored if not unit.facts or unit in fitting]
+    verified = measures.verified(by_passage(u for at in read for u in told if u.passage == at))
+    weights = WEIGHTS[measures.judges[-1]]
+    ranked = _ranked({u: ranked[u] | verified.get(u, {}) for u in stated or ranked}, weights)
+
+    best, *others = (unit for unit in ranked if unit in fitting)
+    likely = [unit for unit in others if _is_likely(question, best, unit, ranked[unit]["chance"])]
+    quoted = _with_room(best, likely, units)
+    texts = list(map(words_of, by_passage(quoted)))
+    for unit, own in ranked.items():
+        # Whatever says the same is no rival, so their chances add up.
+        own["quoted"] = unit in quoted or any(unit.text in text for text in texts)
+    ranked[best]["quote_chance"] = sum(own["chance"] * own["quoted"] for own in ranked.values())
+    return Verdict(ranked, quoted, _weighed(ranked[best], weights["answering"]) >= 0)
 
 
-def _ranked(among: list[Candidate], weights: dict[str, Features], stage: str) -> list[Candidate]:
-    """Sorts them, and notes each one's score and its chance of being right if one of them is.
-
-    Near misses score alike, so it tells much that a unit stands out.
-    """
-    scores = [_weighed(each, weights[stage]) for each in among]
-    for each, score in zip(among, scores, strict=True):
-        share = 1 / sum(math.exp(other - score) for other in scores)
-        each.features |= {f"{stage}_score": score, f"{stage}_share": share}
-    return sorted(among, key=lambda each: -each.features[f"{stage}_score"])
+def _ranked(measured: dict[Unit, Features], weights: dict[str, Features]) -> dict[Unit, Features]:
+    odds = {unit: math.exp(_weighed(own, weights["ranking"])) for unit, own in measured.items()}
+    order = sorted(odds, key=odds.__getitem__, reverse=True)
+    return {unit: measured[unit] | {"chance": odds[unit] / sum(odds.values())} for unit in order}
 
 
-def _weighed(one: Candidate, weights: Features) -> float:
-    return sum(w * (1 if name == "constant" else one.features[name]) for name, w in weights.items())
+def _weighed(features: Features, weights: Features) -> float:
+    return sum(weight * features.get(name, 0) for name, weight in weights.items())
+
+
+def _is_likely(question: AskedQuestion, best: Unit, unit: Unit, chance: float) -> bool:
+    """Returns whether the unit may be a true answer too."""
+    is_alike = [f.predicate for f in unit.facts[:1]] == [f.predicate for f in best.facts[:1]]
+    is_namesake = bool(unit.facts) and unit.hit.name == best.hit.name and unit.hit is not best.hit
+    is_asked = unit.hit is best.hit or unit.hit.named or not question.subject_for(best.hit)
+    needed = LIKELY_BEFORE if unit.leads_to(best) else LIKELY
+    return is_alike and (is_namesake or (is_asked and chance >= needed))
+
+
+def _with_room(best: Unit, likely: Sequence[Unit], units: Sequence[Unit]) -> list[Unit]:
+    """Returns the best unit and, while there is room, the other likely ones and what follows."""
+
+    def length(quoted: Sequence[Unit]) -> int:
+        return sum(len(quotation(own) or words_of(own)) for own in by_passage(quoted))
+
+    chosen = [best]
+    for unit in likely:
+        passages = by_passage(more := [*chosen, unit])
+        is_said = any(u.text in unit.text or {*u.facts} & {*unit.facts} for u in chosen)
+        can_follow = passages[-1][-1] is unit and length(chosen) < ENOUGH_CHARACTERS
+        has_room = can_follow or length(more) <= MAX_CHARACTERS
+        if has_room and not is_said and (unit.facts or len(passages) <= MAX_PASSAGES):
+            chosen = more
+    last = by_passage(chosen)[-1][-1]
+    for unit in units:
+        # What ends in a colon says nothing without its sequel.
+        if last.leads_to(unit) and (length(chosen) < ENOUGH_CHARACTERS or last.text[-1] in ":："):
+            chosen.append(last := unit)
+    return chosen

@@ -24,9 +24,7 @@ class AskedQuestion:
 
     text: str
     subjects: Sequence[Hit]
-    # Search's score for each passage of the results.
-    scores: Sequence[float]
-    # Whether it has a name or a code that is in none of them. The models overlook that.
+    # Whether it has a name or a code that is in no result. The models overlook that.
     has_unknown_name: bool
 
     def subject_for(self, hit: Hit) -> Hit | None:
@@ -85,7 +83,7 @@ def question_about(text: str, hits: Sequence[Hit]) -> AskedQuestion:
     texts = [*(hit.name for hit in hits), *(f"{each.heading} {each.text}" for each in passages)]
     held = set(stems(" ".join(texts)))
     is_unknown = not all(has_related_stem(held, name) for name in name_stems(text))
-    return AskedQuestion(text, subjects, [each.score for each in passages], is_unknown)
+    return AskedQuestion(text, subjects, is_unknown)
 
 
 def completed(earlier: str, fragment: str, earlier_subject: str) -> str:

@@ -1,10 +1,25 @@
 """The smallest pieces of the knowledge that can be quoted and still be understood."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
+from copilot_ld.lib.lists import grouped_by
 from knowledge import blocks
 from knowledge.results import Excerpt, Fact, Hit
+
+Place = tuple[int, ...]
+
+
+class Piece(NamedTuple):
+    """A sentence, a list's item or a whole block, as Markdown."""
+
+    # Its block's place in the passage, and last its own place in that block.
+    place: Place
+    markdown: str
+    # What stands between two pieces of its block.
+    separator: str = " "
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,18 +31,51 @@ class Unit:
     excerpt: Excerpt
     # The plain words that are scored.
     text: str
-    # What is quoted, with the sentences around it. Empty for a property, which has `facts`.
-    markdown: str = ""
+    # What is quoted: itself, and what it cannot be understood without. A property has `facts`.
+    pieces: tuple[Piece, ...] = ()
     # The statements of one predicate that it puts into words.
     facts: tuple[Fact, ...] = ()
     # A row's values, without their column names.
     cells: tuple[str, ...] = ()
-    # What is scored after its section's name, such as " (Sweden)" for sweden/leave.md.
-    context: str = ""
     # Its place among the units, which within a passage is the document's order.
     place: int = 0
 
-    @cached_property
-    def quoted(self) -> str:
-        """Returns the plain words of its quote."""
-        return blocks.to_text(blocks.from_markdown(self.markdown)) or self.text
+    @property
+    def passage(self) -> tuple[str, Excerpt]:
+        """Returns what the units of one passage have in common."""
+        return self.hit.iri, self.excerpt
+
+    def leads_to(self, other: "Unit") -> bool:
+        """Returns whether running text goes on in the other. Markup's ends with its paragraph."""
+        is_next = self.passage == other.passage and other.place == self.place + 1
+        if not (is_next and self.pieces and other.pieces) or self.cells or other.cells:
+            return False
+        return self.excerpt.is_markdown or self.pieces[0].place[0] == other.pieces[0].place[0]
+
+
+def by_passage(units: Iterable[Unit]) -> list[list[Unit]]:
+    """Returns the units of each passage in the document's order, the first unit's passage first."""
+    return [sorted(own, key=lambda u: u.place) for own in grouped_by(units, "passage").values()]
+
+
+def words_of(units: Sequence[Unit]) -> str:
+    """Returns the plain words of units of one passage."""
+    prose = blocks.to_text(blocks.from_markdown(quotation(units)))
+    return " ".join([prose, *(u.text for u in by_passage(units)[0] if u.facts)]).strip()
+
+
+def quotation(units: Iterable[Unit]) -> str:
+    """Returns units of one passage as Markdown, with "…" where part of a block is left out."""
+    found = {piece.place: piece for unit in units for piece in unit.pieces}
+    # A row is not given again beside its whole table, or a sentence beside its list's item.
+    pieces = [found[at] for at in sorted(found) if not any(at[:n] in found for n in range(len(at)))]
+    text = "".join(piece.markdown for piece in pieces[:1])
+    for before, piece in pairwise(pieces):
+        if before.place[:-1] != piece.place[:-1]:
+            text += "\n\n"
+        elif before.place[-1] + 1 == piece.place[-1]:
+            text += piece.separator
+        else:
+            text += " … " if piece.separator == " " else "\n\n…\n\n"
+        text += piece.markdown
+    return text

@@ -4,6 +4,7 @@ The cross-encoder finds a text on the question's topic. This one notices when th
 is asked for, such as the price in "What does a licence cost?".
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ from knowledge.search.cross_encoder import QUESTION_CHARACTERS, cross_encoder
 
 ENGLISH_MODEL = "deepset/tinyroberta-squad2"
 MAX_ANSWER_TOKENS = 40
+# The lowest score, which a part gets if it has no token within the length that the model reads.
+NO_SPAN = -30.0
 
 
 class Verifier:
@@ -26,16 +29,25 @@ class Verifier:
         if not self._model.finds_spans:
             raise ModelUnavailable(f"{folder} holds no extractive question-answering model.")
 
-    def score(self, question: str, text: str) -> float:
-        """Returns by how many logits the text's best span beats having no answer."""
+    def score(self, question: str, passages: Sequence[Sequence[str]]) -> list[list[float]]:
+        """Reads the parts of each passage as one text.
+
+        Returns for each part by how many logits its best span beats having no answer.
+        """
         # It was trained on questions that are written as such.
         asked = question[:QUESTION_CHARACTERS].rstrip("?")
-        [logits] = self._model.run([(f"{asked[:1].upper()}{asked[1:]}?", text)])
-        starts, ends = logits[:-1][-self._model.count_tokens(text) :].T
-        lengths = np.arange(len(ends)) - np.arange(len(starts))[:, None]
-        spans = np.add.outer(starts, ends)[(lengths >= 0) & (lengths < MAX_ANSWER_TOKENS)]
-        # Pointing at the first token is how it abstains.
-        return float(spans.max() - logits[0].sum())
+        asked = f"{asked[:1].upper()}{asked[1:]}?"
+        found, first = [], self._model.start_of_second(asked)
+        outputs = self._model.run([(asked, " ".join(parts)) for parts in passages])
+        for parts, logits in zip(passages, outputs, strict=True):
+            starts, ends = logits[first:-1].T
+            lengths = np.arange(len(ends)) - np.arange(len(starts))[:, None]
+            is_span = (lengths >= 0) & (lengths < MAX_ANSWER_TOKENS)
+            # Pointing at the first token is how it abstains.
+            spans = np.where(is_span, np.add.outer(starts, ends) - logits[0].sum(), NO_SPAN)
+            cuts = [self._model.count_tokens(" ".join(parts[:at])) for at in range(1, len(parts))]
+            found.append([float(own.max(initial=NO_SPAN)) for own in np.split(spans, cuts)])
+        return found
 
 
 _verifier = OptionalModel(Verifier, ENGLISH_MODEL, "the verifier", "COPILOT_LD_VERIFY_MODEL")

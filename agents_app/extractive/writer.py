@@ -1,12 +1,14 @@
 """Lays out quotes as Markdown, and keeps the evidence for each citation."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from agents_app.extractive import phrasing
 from agents_app.extractive.facts import excerpt_for, sentence_of
-from agents_app.extractive.units import Unit
+from agents_app.extractive.units import Unit, quotation
+from copilot_ld.lib.lists import listed
 from copilot_ld.lib.markdown import bold, escape
 from knowledge import blocks
 from knowledge.blocks import Paragraph
@@ -37,10 +39,10 @@ class AnswerWriter:
         """Returns the answer."""
         return "\n\n".join(self.paragraphs)
 
-    def add_quote(self, unit: Unit) -> None:
-        """Adds a text, and where it is from."""
-        cited = self.cited(unit.hit, unit.excerpt, unit.markdown)
-        self.paragraphs.append(f"{cited} — *{escape(_short_name(unit.hit))}*")
+    def add_quote(self, units: Sequence[Unit]) -> None:
+        """Adds some text of one passage, and where it is from."""
+        cited = self.cited(units[0].hit, units[0].excerpt, quotation(units))
+        self.paragraphs.append(f"{cited} — *{escape(_short_name(units[0].hit))}*")
 
     def add_facts(self, unit: Unit, total: int) -> None:
         """Adds a property, or the links to an entity, of which there are `total`."""
@@ -57,11 +59,11 @@ class AnswerWriter:
             lead += f". The first {len(facts)} are:" if len(facts) < total else ":"
             self.paragraphs += [lead, "\n".join(f"- {item}" for item in items)]
         elif is_own:
-            values = phrasing.listed([escape(fact.value) for fact in facts])
+            values = listed([escape(fact.value) for fact in facts])
             markers = "".join(dict.fromkeys(self.cite_fact(hit, fact) for fact in facts))
             self.paragraphs.append(f"{opening} {values.rstrip('.')}. {markers}")
         else:
-            self.paragraphs.append(f"{phrasing.listed(items)} {ending}.")
+            self.paragraphs.append(f"{listed(items)} {ending}.")
 
     def add_path(self, hit: Hit) -> None:
         """Adds the links that lead from what the question names to the result."""

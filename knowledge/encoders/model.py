@@ -62,6 +62,11 @@ class LocalModel:
         """Returns how many tokens the text has, without the model's special ones."""
         return len(self._tokenizer.encode(text, add_special_tokens=False, truncation=None))
 
+    def start_of_second(self, first: str) -> int:
+        """Returns at which token the second text starts, in a pair that has this first one."""
+        # The pair ends in that text's one token, and a special one.
+        return len(self._tokenizer.encode((first, "a"))) - 2
+
     def _in_pool(self, inputs: Sequence[ModelInput]) -> Iterator[NDArray[np.float32]]:
         """Queues a few at a time, so that nobody waits for the whole of another's long file."""
         queued: deque[Future[NDArray[np.float32]]] = deque()

@@ -1,9 +1,9 @@
 """Looks up the names and types of entities, as far as the reader can see them."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from copilot_ld.lib import cancellation
+from copilot_ld.lib.lists import grouped_by
 from knowledge.graph.paths import Hop, Walk
 from knowledge.graph.vocabulary import members
 from knowledge.rdf import labels, terms
@@ -30,9 +30,8 @@ class Names:
 
     def take(self, iris: Iterable[str], rows: Iterable[StatementRow]) -> None:
         """Uses statements of these entities that the caller has already read."""
-        found = by_subject(
-            r for r in rows if r.predicate == RDF_TYPE or r.predicate in labels.SHOWN_PREDICATES
-        )
+        shown = (RDF_TYPE, *labels.SHOWN_PREDICATES)
+        found = grouped_by((row for row in rows if row.predicate in shown), "subject")
         self._rows.update({iri: found.get(iri, []) for iri in iris})
 
     def types(self, iri: str) -> list[str]:
@@ -136,14 +135,6 @@ def names_of(snapshot: Snapshot, iris: Sequence[str]) -> dict[str, str]:
 def ends(rows: Iterable[StatementRow]) -> set[str]:
     """Returns the entities at either end of these statements."""
     return {iri for row in rows for iri in (row.subject, row.target) if iri}
-
-
-def by_subject(rows: Iterable[StatementRow]) -> dict[str, list[StatementRow]]:
-    """Groups statements by their subject."""
-    grouped = defaultdict(list)
-    for row in rows:
-        grouped[row.subject].append(row)
-    return grouped
 
 
 def distinct(rows: Iterable[StatementRow]) -> list[StatementRow]:

@@ -5,10 +5,11 @@ from functools import cache
 from itertools import chain
 from typing import Any
 
+from copilot_ld.lib.lists import grouped_by
 from knowledge.access import Access
 from knowledge.graph import values
 from knowledge.graph.groups import grouped
-from knowledge.graph.names import Names, NameTable, by_subject, names_in_order
+from knowledge.graph.names import Names, NameTable, names_in_order
 from knowledge.graph.paths import Hop, Walk, Walker
 from knowledge.graph.shapes import Condition, GraphQuery, parse_query
 from knowledge.graph.sheet_queries import ROW, SheetQuery, order_of
@@ -157,14 +158,14 @@ def _matches(
     rows = snapshot.about(iris)
     names = Names(snapshot)
     names.take(iris, rows)
-    statements = by_subject(rows)
+    statements = grouped_by(rows, "subject")
     shown = {path: _first_values(snapshot, walk, iris, table) for path, walk in walks.items()}
     matches = []
     for iri in iris:
         found = {path: dict(each[iri]) for path, each in shown.items() if iri in each}
         # The files behind the values come first, since those are what an answer cites.
         sources = sorted({file for each in found.values() for file in each.values()})
-        own = [snapshot.paths[row.source_id] for row in statements[iri]]
+        own = [snapshot.paths[row.source_id] for row in statements.get(iri, ())]
         sources += sorted(dict.fromkeys(own), key=own.count, reverse=True)
         matches.append(
             Match(

@@ -8,6 +8,7 @@ from decimal import Decimal
 from difflib import SequenceMatcher, get_close_matches
 from functools import lru_cache
 
+from copilot_ld.lib.lists import listed, shortened
 from knowledge.rdf import schema_org, terms
 from knowledge.rdf.documents import DOCUMENT, PART
 from knowledge.rdf.triples import RDF_TYPE, SCHEMA, Triple
@@ -184,7 +185,5 @@ def _report_namesakes(group: list[SourcedTriple]) -> Iterator[Problem]:
         yield Problem(path, "duplicate", message, name.subject)
 
 
-def _listed(items: Iterable[str], most: int = 5) -> str:
-    every = list(items)
-    shown = every if len(every) <= most else [*every[: most - 1], f"{len(every) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+def _listed(items: Iterable[str]) -> str:
+    return listed(shortened(list(items), 5, ""))

@@ -5,8 +5,9 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from copilot_ld.lib.lists import grouped_by
 from knowledge.documents.standing import basis_of, standing_of
-from knowledge.graph.names import by_subject, distinct, ends
+from knowledge.graph.names import distinct, ends
 from knowledge.rdf import documents, terms
 from knowledge.rdf.triples import RDF_TYPE
 from knowledge.results import Excerpt, Hit
@@ -67,7 +68,7 @@ def _load(ranking: Ranking, iris: Sequence[str]) -> Iterable[_Result]:
     """Yields those that are results. A nested item and a bare heading are none."""
     rows, names = ranking.context.snapshot.about(iris), ranking.context.names
     left_out = ranking.context.indexes.left_out
-    found = by_subject([row for row in rows if row.source_id not in left_out])
+    found = grouped_by((row for row in rows if row.source_id not in left_out), "subject")
     names.take(iris, rows)
     ranking.candidates.add_entities(iris)
     for iri in iris:

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import TypeVar
 
 from agents_app.extractive.exact.lexer import Item
 from agents_app.extractive.exact.profiles import Profile, Property
+
+T = TypeVar("T")
 
 _OPPOSITES = {"=": "!=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _FROM_TODAY = {"upcoming": (">=", ""), "past": ("<", "")}
@@ -16,10 +19,11 @@ class NotUnderstood(Exception):
     """This reading leaves a word without a sure meaning."""
 
 
-def require(condition: object) -> None:
-    """Gives up the reading unless this holds."""
-    if not condition:
+def require(found: T | None) -> T:
+    """Returns the value, or gives up the reading if it is false."""
+    if not found:
         raise NotUnderstood
+    return found
 
 
 @dataclass(frozen=True)
@@ -89,14 +93,13 @@ class Conditions:
 
     def _equal(self, value: Item, following: list[Item]) -> Filter:
         """The property's name may stand on either side: "region North", "the North region"."""
-        assert value.property
         for items, at in ((following, 0), (self.rest, -1)):
             if items and items[at].kind == "property" and items[at].property is value.property:
                 del items[at]
                 break
         else:
             self.has_bare_value = True
-        return Filter(value.property, "=", value.value)
+        return Filter(require(value.property), "=", value.value)
 
     def _compared(self, items: list[Item]) -> list[Filter]:
         kinds = [item.kind for item in items]
@@ -157,15 +160,11 @@ class Conditions:
             return last.property
         in_unit = [each for each in self.profile.properties if item.unit in each.units]
         money = self.profile.find(self.profile.cues.labels["money"], "number")
-        if found := in_unit[0] if len(in_unit) == 1 else money:
-            return found
-        raise NotUnderstood
+        return require(in_unit[0] if len(in_unit) == 1 else money)
 
     def _date_property(self, named: Property | None) -> Property:
         last = self.filters[-1].property if self.filters else None
-        if found := named or (last if last and last.years else self.profile.own_date()):
-            return found
-        raise NotUnderstood
+        return require(named or (last if last and last.years else self.profile.own_date()))
 
     def _check_unit(self, measured: Property, unit: str) -> None:
         """Nothing is converted, so "$20" says nothing about prices in pounds."""

@@ -102,9 +102,8 @@ class Lexer:
             return Item(cue.kind, span, op=cue.detail)
         profile = self._profile
         found = profile.find(cue.labels, *MEASURED) if cue.labels else profile.own_date()
-        if found is None:
-            return None
-        return Item(cue.kind, span, found, cue.detail, is_assumed=cue.kind == "property")
+        is_assumed = cue.kind == "property"
+        return Item(cue.kind, span, found, cue.detail, is_assumed=is_assumed) if found else None
 
     def _values(self, span: TokenRange) -> Iterator[Item]:
         for each in self._profile.properties:

@@ -177,22 +177,20 @@ class _Planner:
         named = self._property(*MEASURED) if self._shape(".* property .*") else None
         # "Who earns the most" names its measure first.
         measure = named or cue.property or (before if before and before.kind in MEASURED else None)
-        require(measure and cue.property in (None, measure))
+        require(cue.property in (None, measure))
         # "Most recent price" and "most orders" rank nothing by themselves.
         require(named or cue.property or not self._shape(".* noun .*"))
         require(self._nouns or "who" in self._openers or named or before)
         require(not self._shape(".* verb .*") or named)
-        return replace(plan, measure=measure, shown=self._shown(before, measure))
+        return replace(plan, measure=measure, shown=self._shown(before, require(measure)))
 
-    def _shown(self, named: Property | None, measure: Property | None) -> Property | None:
+    def _shown(self, named: Property | None, measure: Property) -> Property | None:
         """Returns the property that answers "when", "where" or "who", or else the named one."""
         found = named
         if "when" in self._openers:
-            found = measure if measure and measure.kind == "date" else self._profile.own_date()
-            require(found)
+            found = require(measure if measure.kind == "date" else self._profile.own_date())
         elif "where" in self._openers:
-            found = self._profile.find(self._profile.cues.labels["place"], "text")
-            require(found)
+            found = require(self._profile.find(self._profile.cues.labels["place"], "text"))
         elif "who" in self._openers and not (named and named.kind == "text"):
             # "Who made the cheapest one" does not ask for the thing itself.
             require(self._asks_for_a_person or not self._nouns or self._is_table)
@@ -224,7 +222,5 @@ class _Planner:
         return bool(re.fullmatch(expression, "".join(f"{item.kind};" for item in self._items)))
 
     def _property(self, *kinds: str) -> Property:
-        found = next(item.property for item in self._items if item.kind == "property")
-        if found is None or found.kind not in kinds:
-            raise NotUnderstood
-        return found
+        found = require(next(item.property for item in self._items if item.kind == "property"))
+        return require(found if found.kind in kinds else None)

@@ -19,6 +19,9 @@ from knowledge.text.amounts import is_placeholder
 from knowledge.text.language import current_language
 from knowledge.text.query_cues import QueryCues, phrase_key
 
+Path = tuple[str, ...]
+# How often each value is found at each path of properties.
+Texts = dict[Path, Counter[str]]
 NAME = SCHEMA + "name"
 # A question can name a value up to this long, of a property with up to so many.
 MAX_VALUE_CHARACTERS, MAX_VALUES = 80, 20_000
@@ -107,8 +110,8 @@ def profile_of(snapshot: Snapshot, cues: QueryCues, topic: Topic) -> Profile:
     return snapshot.derived(("exact profile", topic.name), lambda: _of_type(snapshot, cues, topic))
 
 
-def _cells(data: TableData) -> dict[tuple[str, ...], Counter[str]]:
-    texts: dict[tuple[str, ...], Counter[str]] = {(NAME,): Counter(data.names)}
+def _cells(data: TableData) -> Texts:
+    texts: Texts = {(NAME,): Counter(data.names)}
     for header, cells in data.columns.items():
         texts[(terms.sheet_term(terms.COLUMN, header),)] = Counter(cells.counts())
     return texts
@@ -116,7 +119,7 @@ def _cells(data: TableData) -> dict[tuple[str, ...], Counter[str]]:
 
 def _of_type(snapshot: Snapshot, cues: QueryCues, topic: Topic) -> Profile:
     iris = list(members(snapshot, terms.expand(topic.name)))
-    texts: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    texts: Texts = defaultdict(Counter)
     multiple = set()
     for path, found in values_by_path(snapshot, iris):
         texts[path].update(found)
@@ -125,12 +128,7 @@ def _of_type(snapshot: Snapshot, cues: QueryCues, topic: Topic) -> Profile:
     return Profile(topic, cues, len(iris), _properties(cues, topic, texts, multiple))
 
 
-def _properties(
-    cues: QueryCues,
-    topic: Topic,
-    texts: dict[tuple[str, ...], Counter[str]],
-    multiple: set[tuple[str, ...]],
-) -> list[Property]:
+def _properties(cues: QueryCues, topic: Topic, texts: Texts, multiple: set[Path]) -> list[Property]:
     names = texts.get((NAME,))
     properties = []
     for path, counts in sorted(texts.items()):
@@ -141,9 +139,7 @@ def _properties(
     return properties
 
 
-def _property(
-    cues: QueryCues, path: tuple[str, ...], texts: Counter[str], is_multiple: bool
-) -> Property:
+def _property(cues: QueryCues, path: Path, texts: Counter[str], is_multiple: bool) -> Property:
     parsed = {text: values.parse(text) for text in texts}
     usable = {text: value for text, value in parsed.items() if value.kind != "text"}
     kinds = {value.kind for value in usable.values()}

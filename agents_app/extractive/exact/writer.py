@@ -8,6 +8,7 @@ from typing import Any
 from agents_app.extractive.exact import wording
 from agents_app.extractive.exact.conditions import Filter
 from agents_app.extractive.exact.plans import QueryPlan
+from copilot_ld.lib.lists import shortened
 from copilot_ld.lib.markdown import bold, escape
 from knowledge.graph import parse_query, values
 from knowledge.graph.queries import run_query
@@ -134,8 +135,7 @@ class _Writer:
         n = self._cite(whole, "\n".join([lead, *lines, wording.condition(self._plan)]))
         if not lines:
             return f"{lead} [{n}]."
-        left_out = [f"- and {len(lines) - MAX_LISTED:,} more"] if len(lines) > MAX_LISTED else []
-        return "\n".join([f"{lead} [{n}]:", "", *lines[:MAX_LISTED], *left_out])
+        return "\n".join([f"{lead} [{n}]:", "", *shortened(lines, MAX_LISTED, "- and ")])
 
     def _entries(self, plan: QueryPlan, lead: str, matches: Sequence[Match]) -> str:
         return "\n".join([f"{lead}:", "", *(f"- {line}" for line in self._lines(plan, matches))])

@@ -42,12 +42,10 @@ def test_a_text_on_the_topic_that_lacks_what_is_asked_is_not_sure(ask, settings,
 
 
 def test_the_verifier_tells_an_answer_from_a_text_on_the_topic():
-    text = "Ask the harbour office for a Chartwell licence."
-    lacking, held = (
-        verifier().score(question, text)
-        for question in ("what does a licence cost", "who do i ask for a licence")
-    )
-    assert lacking < 0 < held
+    passage = ["Chartwell is the chart plotter.", "Ask the harbour office for a Chartwell licence."]
+    [lacking] = verifier().score("what does a licence cost", [passage])
+    [[beside, held]] = verifier().score("who do i ask for a licence", [passage])
+    assert max(lacking) < 0 < held > beside
 
 
 def test_a_verifier_that_is_another_kind_of_model_is_mentioned_once(ask, settings, caplog):

@@ -59,7 +59,7 @@ def test_the_newest_version_leads_and_older_ones_answer_what_only_they_say(home,
     assert "Older ones exist: 2023-01-15, 2021-01-15." in answer
     for year in ("2023", "FY23"):
         assert "fares-2023.md" in sources(f"What was the taxi limit in {year}?")
-    answer = sam.ask("By whom are ferries booked?").answer
+    answer = sam.ask("Who books ferries?").answer
     assert "Wendeline" in answer and "has a newer version, of 2025-01-15" in answer
     assert len(olga.keys("version")) == 2 and not olga.keys("figure")
 
