@@ -1,15 +1,15 @@
 """Fits the weights that judge quotes, and measures each corpus with that corpus left out.
 
 usage: python benchmarks/fit_quotes.py CORPUS... --keep FOLDER [--only fit|measure]
-Each CORPUS holds knowledge/ and questions.jsonl. The demo and the sets in questions/ are added.
-A name that ends in a language, as xquad-de does, is processed in that language. In a corpus named
-tables, each question is asked of its own folder alone. Give at least two corpora in English and two
-in other languages, which have weights of their own.
+Each CORPUS holds knowledge/ and questions.jsonl. The demo and the sets in questions/ are added, and
+a set whose name ends in _held_out is only measured. A name that ends in a language, as xquad-de
+does, is processed in that language. In a corpus named tables, each question is asked of its own
+folder alone. Give at least two corpora in English and two in other languages, which have weights of
+their own.
 
-Fitting asks every question, notes each candidate's features and whether it would be right, and
-writes agents_app/extractive/weights.json. Which candidates reach the second regression depends on
-the first, and a follow-up on the answer before it. So after a change of features or of search, fit
-again until the weights stay as they are. The models' scores are kept in FOLDER.
+Fitting asks every question, notes each unit's features and whether it holds the answer, and writes
+agents_app/extractive/weights.json. What the verifier reads and what is quoted depend on the weights,
+so after a change of features or of search, fit twice. The models' scores are kept in FOLDER.
 """
 
 import argparse
@@ -27,7 +27,7 @@ from homes import ROOT, processed, run
 
 WEIGHTS_FILE = ROOT / "agents_app" / "extractive" / "weights.json"
 PASSAGE = ["name_words", "passage_words", "passage_score"]
-RANKING = ["relevance", "telling_words", "words_before", "words_after", *PASSAGE]
+RANKING = ["constant", "relevance", "telling_words", "words_before", "words_after", *PASSAGE]
 ANSWERING = ["constant", "chance", "quote_chance", "relevance", *PASSAGE]
 # What each regression reads, by the best model that reads the question.
 JUDGES = {
@@ -35,7 +35,7 @@ JUDGES = {
     "reranker": (RANKING, ANSWERING),
     "verifier": (
         [*RANKING, "verified", "verifier", "lag"],
-        [*ANSWERING, "verifier_if_open", "relevance_if_open"],
+        [*ANSWERING, "verifier_if_open"],
     ),
 }
 # The bar for a sure answer is the lowest that keeps to these, as means over the fitted corpora:
@@ -179,7 +179,7 @@ def quote_of(row: dict, ranking: dict[str, float]) -> dict:
     """Returns the features of its best unit, with the chances that this ranking gives."""
     units = row["candidates"]
     odds = np.exp([weighed(unit, ranking) for unit in units])
-    chances, best = odds / odds.sum(), [unit["is_best"] for unit in units].index(True)
+    chances, best = odds / (1 + odds.sum()), [unit["is_best"] for unit in units].index(True)
     quoted = chances[[unit["quoted"] for unit in units]]
     return units[best] | {"chance": chances[best], "quote_chance": quoted.sum()}
 
@@ -210,7 +210,10 @@ def fit_judge(runs: list[list[dict]], judge: str) -> dict:
 
     def choices(rows):
         found = ([(unit, unit["is_right"]) for unit in row["candidates"]] for row in rows)
-        return [choice for choice in found if any(right for _, right in choice)]
+        # The last option is that no unit holds the answer.
+        return [
+            [*choice, ({}, not any(right for _, right in choice))] for choice in found if choice
+        ]
 
     def verdicts(rows):
         counted = (row for row in rows for _ in range(1 if row["expected"] else UNANSWERABLE))

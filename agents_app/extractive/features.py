@@ -29,8 +29,6 @@ class Measures:
         self._question, self._rarities = question, rarities
         self._reranker, self._verifier = cross_encoder(question.text), verifier(question.text)
         self._stems = cache(lambda text: set(stems(text)))
-        # The verifier was not trained on keywords, or on questions that want a yes or a no.
-        self._is_open = guess_language(question.text).question_words.found_in(question.text)
         # The models that read this question, of which each has its own weights.
         self.judges = ["reranker" if self._reranker else "embedder"]
         self.judges += ["verifier"] if self._verifier else []
@@ -56,7 +54,6 @@ class Measures:
             unit: {
                 "constant": 1,
                 "relevance": score,
-                "relevance_if_open": score * self._is_open,
                 "words": self.share_of_words(text),
                 "telling_words": _share(self._words_in(unit.text), telling),
                 "words_before": beside(unit, -1),
@@ -73,6 +70,8 @@ class Measures:
         """Returns how surely the verifier finds the answer in each unit, reading whole passages."""
         if not self._verifier:
             return {}
+        # It was not trained on keywords, or on questions that want a yes or a no.
+        is_open = guess_language(self._question.text).question_words.found_in(self._question.text)
         # A whole list is not read besides its items, and scores as the best of them.
         texts = [[unit.text[:SCORED_CHARACTERS] for unit in units] for units in passages]
         texts = [[t for t in own if "\n" not in t or sum(o in t for o in own) < 3] for own in texts]
@@ -84,7 +83,7 @@ class Measures:
                 inside = (s for t, s in zip(own, scores[1:], strict=True) if t in unit.text)
                 score = max(inside, default=min(scores))
                 found[unit] = {"verified": 1, "verifier": score, "lag": max(scores) - score}
-                found[unit]["verifier_if_open"] = score * self._is_open
+                found[unit]["verifier_if_open"] = score * is_open
         return found
 
     def _words_in(self, text: str) -> set[str]:

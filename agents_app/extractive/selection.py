@@ -1,8 +1,7 @@
 """Decides which units answer a question, by two logistic regressions.
 
-The first gives each unit its chance of holding the answer, if one of them does. The likeliest are
-quoted. The second is above 0 if that quote is likely enough to be right.
-benchmarks/fit_quotes.py fits them, and writes weights.json.
+The first gives each unit its chance of holding the answer, and the likeliest are quoted. The second
+is above 0 if that quote is likely enough to be right. benchmarks/fit_quotes.py fits them.
 """
 
 import json
@@ -69,8 +68,9 @@ def judge(question: AskedQuestion, units: Sequence[Unit], measures: Measures) ->
 
 def _ranked(measured: dict[Unit, Features], weights: dict[str, Features]) -> dict[Unit, Features]:
     odds = {unit: math.exp(_weighed(own, weights["ranking"])) for unit, own in measured.items()}
-    order = sorted(odds, key=odds.__getitem__, reverse=True)
-    return {unit: measured[unit] | {"chance": odds[unit] / sum(odds.values())} for unit in order}
+    # That none has the answer has odds of 1, so a poor unit is unlikely even without rivals.
+    order, total = sorted(odds, key=odds.__getitem__, reverse=True), 1 + sum(odds.values())
+    return {unit: measured[unit] | {"chance": odds[unit] / total} for unit in order}
 
 
 def _weighed(features: Features, weights: Features) -> float:

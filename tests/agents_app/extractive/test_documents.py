@@ -174,3 +174,19 @@ def test_a_comparison_that_the_graph_cannot_make_is_not_guessed(home):
     home.process()
     assert "There are **2** mugs" in home.json("ask", "Which mugs cost more than $20?")["answer"]
     assert not home.json("ask", "Which mugs cost more than €20?")["answered"]
+
+
+def test_no_text_is_shown_twice(home):
+    rows = "| Boat | Seats |\n| --- | --- |\n| Skiff | 12 |\n| Barge | 140 |"
+    home.add("boats.md", f"# Boats\n\nThe boats have these seats:\n\n{rows}")
+    home.process()
+    for question in ("How many seats does the barge have?", "Who repairs the seats of the boats?"):
+        reply = home.json("ask", question)
+        assert " ".join([reply["answer"], *(p["text"] for p in reply["related"])]).count("140") == 1
+
+
+def test_the_verifier_is_given_a_passage_longer_than_it_reads(home):
+    codes = " ".join(f"Locker x{n}q{n}z has key {n}j{n}." for n in range(10, 44))
+    home.add("lockers.md", f"# Lockers\n\nThe bosun hands out the locker keys. {codes}")
+    home.process()
+    assert "bosun" in quoted(home.json("ask", "Who hands out the locker keys?"))

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from copilot_ld.settings.environment import shipped
 from tests.agents_app.extractive.test_answers import converse, quoted
 from tests.agents_app.extractive.test_documents import HIDDEN
@@ -26,6 +28,8 @@ def test_the_demo_gives_only_what_was_asked_for(home):
         assert lookalike not in reply["answer"], question
         assert reply["answered"] or 0 < len(reply["related"]) <= 3, question
     assert "23 June 2027" in str(reply)
+    assert "Kendal Mill" in quoted(ask("Where is Owen Pryce based?"))
+    assert "eighth day" in quoted(ask("When do I need a doctor's note?"))
     assert "£1,450." in quoted(ask("How much is the Heron?"))
     _, members = converse(ask, "Who is on the Firmware Team?", "And the Hardware Team?")
     assert "Yuki Hamada" in quoted(members)
@@ -97,3 +101,14 @@ def test_no_row_answers_a_question_about_several(home):
     ):
         reply = home.json("ask", question)
         assert not reply["answered"] and reply["related"], question
+
+
+@pytest.mark.parametrize("setting", ["", "VERIFY_MODEL", "RERANK_MODEL"])
+def test_the_only_text_is_no_answer_for_lack_of_rivals(home, settings, setting):
+    home.add("ferry.md", "# Ferries\n\nFerries are booked by Wendeline.")
+    home.process()
+    if setting:
+        setattr(settings, setting, "off")
+    assert "Wendeline" in quoted(home.json("ask", "Who books ferries?"))
+    for question in ("Who won the regatta?", "Are bicycles allowed on board?"):
+        assert not home.json("ask", question)["answered"], question
