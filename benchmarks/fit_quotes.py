@@ -1,15 +1,16 @@
 """Fits the weights that judge quotes, and measures each corpus with that corpus left out.
 
 usage: python benchmarks/fit_quotes.py CORPUS... --keep FOLDER [--only fit|measure]
-Each CORPUS holds knowledge/ and questions.jsonl. The demo and the sets in questions/ are added, and
-a set whose name ends in _held_out is only measured. A name that ends in a language, as xquad-de
-does, is processed in that language. In a corpus named tables, each question is asked of its own
-folder alone. Give at least two corpora in English and two in other languages, which have weights of
-their own.
+Each CORPUS holds knowledge/ and questions.jsonl. The demo and the sets in questions/ are added,
+and a set whose name ends in _held_out is only measured. A name that ends in a language, as xquad-
+de does, is processed in that language, and is also asked every third question of xquad-en. In a
+corpus named tables, each question is asked of its own folder alone. Give at least two corpora in
+English and two in other languages, which have weights of their own.
 
 Fitting asks every question, notes each unit's features and whether it holds the answer, and writes
-agents_app/extractive/weights.json. What the verifier reads and what is quoted depend on the weights,
-so after a change of features or of search, fit twice. The models' scores are kept in FOLDER.
+agents_app/extractive/weights.json. What the verifier reads and what is quoted depend on the
+weights, so after a change of features or of search, fit twice. The models' scores are kept in
+FOLDER.
 """
 
 import argparse
@@ -28,10 +29,10 @@ from homes import ROOT, processed, run
 WEIGHTS_FILE = ROOT / "agents_app" / "extractive" / "weights.json"
 PASSAGE = ["name_words", "passage_words", "passage_score"]
 RANKING = ["constant", "relevance", "telling_words", "words_before", "words_after", *PASSAGE]
-ANSWERING = ["constant", "chance", "quote_chance", "relevance", *PASSAGE]
+ANSWERING = ["constant", "lead", "quote_chance", "relevance", *PASSAGE]
 # What each regression reads, by the best model that reads the question.
 JUDGES = {
-    "embedder": (RANKING, [*ANSWERING, "words"]),
+    "embedder": ([*RANKING, "relevance_alone"], [*ANSWERING, "words", "relevance_alone"]),
     "reranker": (RANKING, ANSWERING),
     "verifier": (
         [*RANKING, "verified", "verifier", "lag"],
@@ -41,10 +42,12 @@ JUDGES = {
 # The bar for a sure answer is the lowest that keeps to these, as means over the fitted corpora:
 # the share of wrong answers, and the share declined of the questions that have none. In English
 # the first is under the targets, since easy corpora lower the mean.
-MOST_WRONG = {"embedder": 0.10, "reranker": 0.05, "verifier": 0.05}
+MOST_WRONG = {"embedder": 0.09, "reranker": 0.05, "verifier": 0.05}
 LEAST_DECLINED = 0.87
 # A question with no answer counts so many times, since the sets have few of them.
 UNANSWERABLE = 2
+# As in selection.NONE.
+LEAD_FLOOR = 0.05
 # How strongly the weights of standardised features are pulled towards 0, in questions.
 PENALTY = 2.0
 COLUMNS = ("right", "wrong", "shown", "declined")
@@ -53,11 +56,20 @@ COLUMNS = ("right", "wrong", "shown", "declined")
 Choice = list[tuple[dict, bool]]
 
 
-def question_files(corpus: Path) -> list[Path]:
-    """Returns its own files that have answers, and ours."""
-    own = [file for file in corpus.glob("*questions.jsonl") if '"answer"' in file.read_text()]
+def question_sets(corpus: Path) -> dict[str, list]:
+    """Returns its own sets that have answers, and ours. Runs in the home's own process."""
+    from conversations.evaluation.questions import read_questions
+
+    own = [file for file in corpus.glob("*questions.jsonl") if '"answer' in file.read_text()]
     ours = (ROOT / "benchmarks" / "questions").glob(f"{corpus.name}*.jsonl")
-    return [*sorted(own, reverse=True), *sorted(ours)]
+    files = [*sorted(own, reverse=True), *sorted(ours)]
+    sets = {file.stem: read_questions(file.read_text()) for file in files}
+    english = corpus.with_name(re.sub(r"-[a-z]{2}$", "-en", corpus.name))
+    if english != corpus and english.is_dir():
+        pairs = zip(sets["questions"], question_sets(english)["questions"], strict=True)
+        asked = [own.model_copy(update={"question": other.question}) for own, other in pairs]
+        sets["asked in English"] = asked[::3]
+    return sets
 
 
 def ask_all(corpus: Path, output: Path, weights: Path, kept: dict) -> None:
@@ -68,7 +80,6 @@ def ask_all(corpus: Path, output: Path, weights: Path, kept: dict) -> None:
     startup.start()
     from agents_app.extractive import selection
     from conversations.evaluation import answers
-    from conversations.evaluation.questions import read_questions
     from knowledge.access import Access
 
     remember_scores(kept)
@@ -80,8 +91,8 @@ def ask_all(corpus: Path, output: Path, weights: Path, kept: dict) -> None:
         return verdicts[-1]
 
     with patch.object(selection, "judge", noting), Copilot.from_settings() as copilot:
-        for file in question_files(corpus):
-            for asked in read_questions(file.read_text()):
+        for name, questions in question_sets(corpus).items():
+            for asked in questions:
                 access = Access.operator()
                 if corpus.name == "tables":
                     access = access.narrowed_to([f"{asked.source.split('/')[0]}/**"])
@@ -91,7 +102,7 @@ def ask_all(corpus: Path, output: Path, weights: Path, kept: dict) -> None:
                 verdict = verdicts[-1] if len(verdicts) > bool(asked.after) else None
                 rows.append(
                     {
-                        "set": file.stem,
+                        "set": name,
                         "question": asked.question,
                         "expected": asked.expected,
                         "answer": result.answer,
@@ -179,9 +190,10 @@ def quote_of(row: dict, ranking: dict[str, float]) -> dict:
     """Returns the features of its best unit, with the chances that this ranking gives."""
     units = row["candidates"]
     odds = np.exp([weighed(unit, ranking) for unit in units])
-    chances, best = odds / (1 + odds.sum()), [unit["is_best"] for unit in units].index(True)
-    quoted = chances[[unit["quoted"] for unit in units]]
-    return units[best] | {"chance": chances[best], "quote_chance": quoted.sum()}
+    best = [unit["is_best"] for unit in units].index(True)
+    quoted = odds[[unit["quoted"] for unit in units]].sum()
+    lead, chance = odds[best] / (odds.sum() + LEAD_FLOOR), quoted / (odds.sum() + 1)
+    return units[best] | {"lead": lead, "quote_chance": chance}
 
 
 def is_right(row: dict) -> bool:

@@ -29,7 +29,7 @@ def passages_to_read(question: AskedQuestion, hits: Sequence[Hit]) -> list[tuple
 def units_of(passages: Sequence[tuple[Hit, Excerpt]], entities: Mapping[str, Entity]) -> list[Unit]:
     """Returns the units of these passages, and of the properties of `entities`."""
     units: list[Unit] = []
-    described: set[str] = set()
+    undescribed = dict(entities)
     for hit, excerpt in passages:
         if is_row(hit):
             lines = excerpt.text.split("\n")
@@ -41,7 +41,6 @@ def units_of(passages: Sequence[tuple[Hit, Excerpt]], entities: Mapping[str, Ent
             units += prose.Cutter(hit, excerpt).cut(facts.running_text(entity, excerpt))
         else:
             units += prose.Cutter(hit, excerpt).cut(prose.continued(hit, excerpt))
-        if entity and hit.iri not in described:
-            described.add(hit.iri)
+        if entity := undescribed.pop(hit.iri, None):
             units += facts.fact_units(hit, entity)
     return [replace(unit, place=at) for at, unit in enumerate(u for u in units if u.text.strip())]

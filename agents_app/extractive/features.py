@@ -14,6 +14,7 @@ from knowledge.indexing.calibration import calibrated
 from knowledge.search.cross_encoder import cross_encoder
 from knowledge.text.language import guess_language
 from knowledge.text.stems import has_related_stem, stems
+from knowledge.text.words import words
 
 # The models read so much of a unit, which bounds the cost.
 SCORED_CHARACTERS = 400
@@ -30,8 +31,8 @@ class Measures:
         self._reranker, self._verifier = cross_encoder(question.text), verifier(question.text)
         self._stems = cache(lambda text: set(stems(text)))
         # The models that read this question, of which each has its own weights.
-        self.judges = ["reranker" if self._reranker else "embedder"]
-        self.judges += ["verifier"] if self._verifier else []
+        self.first_judge = "reranker" if self._reranker else "embedder"
+        self.judge = "verifier" if self._verifier else self.first_judge
 
     def share_of_words(self, text: str) -> float:
         """Returns how much of the question the text has, with rare words counting most."""
@@ -54,6 +55,8 @@ class Measures:
             unit: {
                 "constant": 1,
                 "relevance": score,
+                # Across languages few words match, so relevance must do alone.
+                "relevance_alone": score * (1 - self.share_of_words(unit.excerpt.text)),
                 "words": self.share_of_words(text),
                 "telling_words": _share(self._words_in(unit.text), telling),
                 "words_before": beside(unit, -1),
@@ -91,9 +94,12 @@ class Measures:
 
     def _pair(self, unit: Unit, text: str) -> Pair:
         """Returns the question, and the text after its entity's name and the links to there."""
-        question, hit = self._question, unit.hit
+        question, hit, excerpt = self._question, unit.hit, unit.excerpt
         path = hit.path if question.link_words(hit) else ()
-        name = [] if unit.facts else [f"{hit.name}."]
+        # Of the file's path it gets only what is asked for, since more distracts the models.
+        lacking = self._words_in(excerpt.heading) - self._words_in(f"{hit.name} {excerpt.text}")
+        more = "".join(f" {w}" for w in words(excerpt.heading) if self._words_in(w) & lacking)
+        name = [] if unit.facts else [f"{hit.name}{more}."]
         in_context = " ".join([*map(sentence_of, path), *name, text[:SCORED_CHARACTERS]])
         # "Where is that?" may be about a section, too.
         subject = question.subject_for(hit) or (hit if hit.named else None)

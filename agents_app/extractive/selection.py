@@ -23,6 +23,9 @@ UNITS, VERIFIED_PASSAGES = 20, 3
 # The chance at which a unit is quoted with the best, and the one for the sentence just before the
 # best. Both were chosen on the corpora of fit_quotes.py.
 LIKELY, LIKELY_BEFORE = 0.1, 0.03
+# The odds that no unit has the answer. A unit's lead is mostly over its rivals, but it must stay
+# low for a poor unit that has none, as in a knowledge of one sentence.
+NONE = {"chance": 1, "lead": 0.05}
 # A quote goes on until it is this long. Nothing is put first that takes it past the second figure.
 ENOUGH_CHARACTERS, MAX_CHARACTERS, MAX_PASSAGES = 330, 400, 2
 
@@ -43,7 +46,7 @@ def judge(question: AskedQuestion, units: Sequence[Unit], measures: Measures) ->
         return measures.share_of_words(unit.text) + unit.excerpt.score + is_wanted
 
     scored = sorted(units, key=promise, reverse=True)[: demand.allowance(UNITS)]
-    ranked = _ranked(measures.alone(scored, units), WEIGHTS[measures.judges[0]])
+    ranked = _ranked(measures.alone(scored, units), WEIGHTS[measures.first_judge])
     if not (fitting := [unit for unit in ranked if kinds.may_answer(question, unit)]):
         return Verdict(ranked, [], False)
     # A property that supplies all the question's words beyond the name is what was asked for.
@@ -52,7 +55,7 @@ def judge(question: AskedQuestion, units: Sequence[Unit], measures: Measures) ->
     read = [own[0].passage for own in by_passage(stated or fitting)[:VERIFIED_PASSAGES]]
     told = [unit for unit in scored if not unit.facts or unit in fitting]
     verified = measures.verified(by_passage(u for at in read for u in told if u.passage == at))
-    weights = WEIGHTS[measures.judges[-1]]
+    weights = WEIGHTS[measures.judge]
     ranked = _ranked({u: ranked[u] | verified.get(u, {}) for u in stated or ranked}, weights)
 
     best, *others = (unit for unit in ranked if unit in fitting)
@@ -68,9 +71,8 @@ def judge(question: AskedQuestion, units: Sequence[Unit], measures: Measures) ->
 
 def _ranked(measured: dict[Unit, Features], weights: dict[str, Features]) -> dict[Unit, Features]:
     odds = {unit: math.exp(_weighed(own, weights["ranking"])) for unit, own in measured.items()}
-    # That none has the answer has odds of 1, so a poor unit is unlikely even without rivals.
-    order, total = sorted(odds, key=odds.__getitem__, reverse=True), 1 + sum(odds.values())
-    return {unit: measured[unit] | {"chance": odds[unit] / total} for unit in order}
+    order, total = sorted(odds, key=odds.__getitem__, reverse=True), sum(odds.values())
+    return {u: measured[u] | {k: odds[u] / (total + n) for k, n in NONE.items()} for u in order}
 
 
 def _weighed(features: Features, weights: Features) -> float:

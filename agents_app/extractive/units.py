@@ -71,11 +71,7 @@ def quotation(units: Iterable[Unit]) -> str:
     pieces = [found[at] for at in sorted(found) if not any(at[:n] in found for n in range(len(at)))]
     text = "".join(piece.markdown for piece in pieces[:1])
     for before, piece in pairwise(pieces):
-        if before.place[:-1] != piece.place[:-1]:
-            text += "\n\n"
-        elif before.place[-1] + 1 == piece.place[-1]:
-            text += piece.separator
-        else:
-            text += " … " if piece.separator == " " else "\n\n…\n\n"
-        text += piece.markdown
+        gap = " … " if piece.separator == " " else "\n\n…\n\n"
+        inside = piece.separator if before.place[-1] + 1 == piece.place[-1] else gap
+        text += (inside if before.place[:-1] == piece.place[:-1] else "\n\n") + piece.markdown
     return text

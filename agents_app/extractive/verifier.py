@@ -1,4 +1,4 @@
-"""A second opinion on a quote, from a model that looks in it for the very words that answer.
+"""A second opinion on a passage, from a model that looks in it for the very words that answer.
 
 The cross-encoder finds a text on the question's topic. This one notices when the text lacks what
 is asked for, such as the price in "What does a licence cost?".
@@ -30,10 +30,7 @@ class Verifier:
             raise ModelUnavailable(f"{folder} holds no extractive question-answering model.")
 
     def score(self, question: str, passages: Sequence[Sequence[str]]) -> list[list[float]]:
-        """Reads the parts of each passage as one text.
-
-        Returns for each part by how many logits its best span beats having no answer.
-        """
+        """Returns by how many logits the best span in each part of a passage beats no answer."""
         # It was trained on questions that are written as such.
         asked = question[:QUESTION_CHARACTERS].rstrip("?")
         asked = f"{asked[:1].upper()}{asked[1:]}?"

@@ -165,8 +165,7 @@ class _Planner:
         if self._shape("count noun") or (self._shape("noun") and cue.kind in ("most", "fewest")):
             return replace(plan, action="count")
         if self._shape("(sum|avg) noun? property verb? noun?"):
-            measure = self._property("number")
-            return replace(plan, action=self._items[0].kind, measure=measure)
+            return replace(plan, action=self._items[0].kind, measure=self._property("number"))
         if self._shape("property verb?") and self._is_table:
             # By one row or by the total: the answer gives both.
             return replace(plan, measure=self._property("number"))

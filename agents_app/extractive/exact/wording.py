@@ -73,8 +73,7 @@ def rank(plan: QueryPlan) -> str:
     assert plan.measure
     word = plan.direction
     if plan.measure.kind == "date":
-        word = "latest" if word == "highest" else "earliest"
-        word = "next" if plan.is_upcoming else word
+        word = "next" if plan.is_upcoming else "latest" if word == "highest" else "earliest"
     return escape(f"the {word} {plan.measure.label}")
 
 

@@ -187,6 +187,6 @@ def test_no_text_is_shown_twice(home):
 
 def test_the_verifier_is_given_a_passage_longer_than_it_reads(home):
     codes = " ".join(f"Locker x{n}q{n}z has key {n}j{n}." for n in range(10, 44))
-    home.add("lockers.md", f"# Lockers\n\nThe bosun hands out the locker keys. {codes}")
+    home.add("lockers.md", f"# Lockers\n\nMara Lind hands out the locker keys. {codes}")
     home.process()
-    assert "bosun" in quoted(home.json("ask", "Who hands out the locker keys?"))
+    assert "Mara Lind" in quoted(home.json("ask", "Who hands out the locker keys?"))

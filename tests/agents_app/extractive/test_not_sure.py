@@ -107,8 +107,8 @@ def test_no_row_answers_a_question_about_several(home):
 def test_the_only_text_is_no_answer_for_lack_of_rivals(home, settings, setting):
     home.add("ferry.md", "# Ferries\n\nFerries are booked by Wendeline.")
     home.process()
+    assert "Wendeline" in quoted(home.json("ask", "Who books ferries?"))
     if setting:
         setattr(settings, setting, "off")
-    assert "Wendeline" in quoted(home.json("ask", "Who books ferries?"))
     for question in ("Who won the regatta?", "Are bicycles allowed on board?"):
         assert not home.json("ask", question)["answered"], question
