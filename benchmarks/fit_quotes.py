@@ -42,7 +42,7 @@ JUDGES = {
 # The bar for a sure answer is the lowest that keeps to these, as means over the fitted corpora:
 # the share of wrong answers, and the share declined of the questions that have none. In English
 # the first is under the targets, since easy corpora lower the mean.
-MOST_WRONG = {"embedder": 0.09, "reranker": 0.05, "verifier": 0.05}
+MOST_WRONG = {"embedder": 0.08, "reranker": 0.05, "verifier": 0.05}
 LEAST_DECLINED = 0.87
 # A question with no answer counts so many times, since the sets have few of them.
 UNANSWERABLE = 2
