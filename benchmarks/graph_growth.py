@@ -65,7 +65,7 @@ def store_site(pages: int) -> None:
     """Every page repeats the publisher, with a logo and an address that have no identifier."""
     from knowledge.indexing import update
     from knowledge.ingest import pipeline, store
-    from knowledge.ingest.content import read_content
+    from knowledge.ingest.content import Naming, read_content
     from knowledge.ingest.progress import Progress
 
     publisher = {
@@ -80,7 +80,7 @@ def store_site(pages: int) -> None:
         article = {"@context": "https://schema.org", "@id": f"{SITE}{n}", "@type": "Article"}
         article |= {"headline": f"Topic {n}", "articleBody": f"Item {n} ships in {n % 9} days."}
         page = json.dumps(article | {"publisher": publisher}).encode()
-        contents.append(read_content(f"site/{n}.jsonld", page, ""))
+        contents.append(read_content(f"site/{n}.jsonld", page, "", Naming()))
     update.adopt_embedding_model(Progress())
     vectors = pipeline.embed_texts(p.searched for each in contents for p in each.passages)
     for content in contents:

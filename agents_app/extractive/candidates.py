@@ -34,7 +34,7 @@ def units_of(passages: Sequence[tuple[Hit, Excerpt]], entities: Mapping[str, Ent
         if is_row(hit):
             lines = excerpt.text.split("\n")
             row, cells = "; ".join(lines), (hit.name, *(line.partition(": ")[2] for line in lines))
-            units.append(Unit(hit, excerpt, row, (Piece((0,), blocks.escape(row)),), cells=cells))
+            units.append(Unit(hit, excerpt, row, (Piece((0, 1), blocks.escape(row)),), cells=cells))
             continue
         entity = entities.get(hit.iri)
         if entity and not excerpt.is_markdown:

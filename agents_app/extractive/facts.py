@@ -47,7 +47,7 @@ def fact_units(hit: Hit, entity: Entity) -> Iterator[Unit]:
         excerpt = excerpt_for(hit, facts[0])
         if facts[0].predicate in STEPS:
             procedure = [procedure_of(facts)]
-            piece = Piece((-1,), blocks.to_markdown(procedure))
+            piece = Piece((-1, 0), blocks.to_markdown(procedure))
             yield Unit(hit, excerpt, blocks.to_text(procedure), (piece,))
         else:
             values = listed([fact.value for fact in facts[:SCORED_VALUES]])

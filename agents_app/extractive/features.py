@@ -70,7 +70,7 @@ class Measures:
         }
 
     def verified(self, passages: Sequence[Sequence[Unit]]) -> dict[Unit, Features]:
-        """Returns how surely the verifier finds the answer in each unit, reading whole passages."""
+        """Returns how surely the verifier finds the answer in each unit of these passages."""
         if not self._verifier:
             return {}
         # It was not trained on keywords, or on questions that want a yes or a no.
@@ -107,7 +107,7 @@ class Measures:
 
 
 def _share(held: set[str], weights: Mapping[str, float]) -> float:
-    return sum(weights[stem] for stem in sorted(held)) / (sum(weights.values()) or 1)
+    return math.fsum(weights[stem] for stem in held) / (math.fsum(weights.values()) or 1)
 
 
 def _cosines(pairs: Sequence[Pair]) -> list[float]:

@@ -60,10 +60,8 @@ def _opening(content: Sequence[Block]) -> list[Block]:
 
 
 def _add_sections(writer: AnswerWriter, document: Entity) -> None:
-    parts = (
-        f.value for f in document.statements if terms.expand(f.predicate) == documents.HAS_PART
-    )
-    paths = [name.split(documents.HEADING_SEPARATOR) for name in parts]
+    parts = (f for f in document.statements if terms.expand(f.predicate) == documents.HAS_PART)
+    paths = [part.value.split(documents.HEADING_SEPARATOR) for part in parts]
     if names := list(dict.fromkeys(escape(path[1]) for path in paths if len(path) > 1)):
         listed = "\n".join(f"- {name}" for name in shortened(names, MAX_SECTIONS))
         writer.paragraphs += ["Its sections:", listed]

@@ -1,10 +1,12 @@
 """Cuts a passage's blocks into units."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import zip_longest
 
-from agents_app.extractive.units import Piece, Place, Unit, words_of
+from agents_app.extractive.units import Piece, Span, Unit, words_of
 from knowledge import blocks
 from knowledge.blocks import Block, Code, Heading, ListBlock, Paragraph, Table, plain
 from knowledge.blocks.inline import SPAN
@@ -27,11 +29,11 @@ def continued(hit: Hit, excerpt: Excerpt) -> list[Block]:
     return content
 
 
-def markdown_sentences(text: str) -> list[str]:
+def _sentences(text: str) -> list[str]:
     """Returns the sentences of inline Markdown. None ends inside a link or code."""
     return [
         line[start:end]
-        for line in text.split("\n")
+        for line in re.split(r"\\?\n", text)
         for start, end in sentence_spans(SPAN.sub(lambda span: "X" * len(span[0]), line))
     ]
 
@@ -43,39 +45,42 @@ class Cutter:
     hit: Hit
     excerpt: Excerpt
 
-    def cut(self, content: Sequence[Block], within: Place = ()) -> Iterator[Unit]:
-        """Yields their units. `within` is the place of the list's item that holds them."""
+    def cut(self, content: Sequence[Block], within: Span | None = None) -> Iterator[Unit]:
+        """Yields their units. `within` is the span of the list's item that holds them."""
+        # The sentences that announce what comes next, and say nothing without it.
         lead_in: list[Piece] = []
-        for at, block in enumerate(content):
-            place = (*within, at)
+        spans = _parts(within or (0, len(content)), len(content))
+        for block, span, following in zip_longest(content, spans, content[1:]):
             match block:
                 case Paragraph(text) | Heading(text):
-                    found = markdown_sentences(blocks.to_markdown([Paragraph(text)]))
-                    sentences = [Piece((*place, n), each) for n, each in enumerate(found)]
-                    leads_in = sentences and _leads_in(text, content[at + 1 :])
-                    lead_in = [sentences.pop()] if leads_in else []
-                    yield from self._sentences(sentences)
+                    sentences = [blocks.to_markdown([Paragraph(s)]) for s in _sentences(text)]
+                    yield from self._prose(lead_in, _pieces(span, sentences, " "), following)
                     continue
                 case Table():
-                    yield from self._rows(lead_in, block, place)
+                    yield from self._rows(lead_in, block, span)
                 case ListBlock():
-                    yield from self._list(lead_in, block, place)
+                    yield from self._list(lead_in, block, span)
                 case Code():
-                    yield self._unit(*lead_in, Piece((*place, 0), blocks.to_markdown([block])))
-            lead_in = []
+                    yield self._unit(*lead_in, Piece(span, blocks.to_markdown([block])))
+            lead_in.clear()
 
     def _unit(self, *pieces: Piece) -> Unit:
         unit = Unit(self.hit, self.excerpt, "", pieces)
         return replace(unit, text=words_of([unit]))
 
-    def _sentences(self, sentences: Sequence[Piece]) -> Iterator[Unit]:
+    def _prose(self, lead_in: list[Piece], own: list[Piece], then: Block | None) -> Iterator[Unit]:
+        """Yields the sentences' units, and leaves in `lead_in` what announces the next block."""
         # The last sentence that does not open with a pronoun, and so says who or what is meant.
         antecedent = None
-        for sentence in sentences:
-            text = plain(sentence.markdown)
+        for sentence, after in zip(own, [*own[1:], then], strict=False):
+            lead_in.append(sentence)
+            text = " ".join(plain(each.markdown) for each in lead_in)
+            if isinstance(after, ListBlock | Code) or (after and text.endswith((":", "："))):
+                continue
             if not (antecedent and self._needs_antecedent(text)):
                 antecedent = sentence
-            yield Unit(self.hit, self.excerpt, text, (antecedent, sentence))
+            yield Unit(self.hit, self.excerpt, text, (antecedent, *lead_in))
+            lead_in.clear()
 
     def _needs_antecedent(self, sentence: str) -> bool:
         """Returns whether it opens with a pronoun. In a subject's description, that is clear."""
@@ -83,34 +88,36 @@ class Cutter:
         is_subject = self.hit.named and not self.hit.is_document and not self.excerpt.is_markdown
         return not is_subject and next((found for _, found in scanned), False)
 
-    def _rows(self, lead_in: list[Piece], table: Table, place: Place) -> Iterator[Unit]:
+    def _rows(self, lead_in: list[Piece], table: Table, span: Span) -> Iterator[Unit]:
         if lead_in:
-            yield self._unit(*lead_in, Piece((*place, 0), blocks.to_markdown([table])))
-        for at, row in enumerate(table.rows):
+            yield self._unit(*lead_in, Piece(span, blocks.to_markdown([table])))
+        for row, own in zip(table.rows, _parts(span, len(table.rows)), strict=True):
             named = ((n, c.replace("\n", " ")) for n, c in zip_longest(table.header, row) if c)
             cells = "; ".join(f"{n}: {cell}" if n and n != cell else cell for n, cell in named)
-            piece = Piece((*place, 0, at, 0), blocks.to_markdown([Paragraph(cells)]))
+            piece = Piece(own, blocks.to_markdown([Paragraph(cells)]))
             text = blocks.row_text(table.header, row)
             yield Unit(self.hit, self.excerpt, text, (piece,), cells=tuple(map(plain, row)))
 
-    def _list(self, lead_in: list[Piece], listing: ListBlock, place: Place) -> Iterator[Unit]:
-        written = (blocks.to_markdown([ListBlock((item,))]) for item in listing.items)
-        pieces = [Piece((*place, at), markdown, "\n") for at, markdown in enumerate(written)]
+    def _list(self, lead_in: list[Piece], listing: ListBlock, span: Span) -> Iterator[Unit]:
+        pieces = _pieces(span, [blocks.to_markdown([ListBlock((i,))]) for i in listing.items], "\n")
         whole = self._unit(*lead_in, *pieces)
         is_short = len(whole.text) <= SHORT_LIST_CHARACTERS
         # Long bullets that nothing introduces are only so many paragraphs.
         if is_short or lead_in or any(item.number for item in listing.items):
             yield whole
         for item, piece in zip(listing.items, pieces, strict=True):
-            # A step is quoted with its number, and anything listed with what it is listed under.
-            alone = whole if is_short else self._unit(*lead_in, piece)
-            for inner in self.cut(item.blocks, piece.place):
-                is_enough = len(alone.text) > SHORT_LIST_CHARACTERS
-                yield inner if is_enough else replace(alone, text=inner.text)
+            # A step is quoted whole, and anything listed with what it is listed under.
+            is_cut = len(piece.markdown) > SHORT_LIST_CHARACTERS and not item.number
+            for inner in self.cut(item.blocks, piece.span):
+                own = pieces if is_short else inner.pieces if is_cut else [piece]
+                yield replace(inner, pieces=(*lead_in, *own), cells=inner.cells * is_cut)
 
 
-def _leads_in(text: str, rest: Sequence[Block]) -> bool:
-    """Returns whether the paragraph introduces the block after it. A table often stands alone."""
-    if rest and isinstance(rest[0], Table):
-        return plain(text).endswith((":", "："))
-    return bool(rest) and isinstance(rest[0], ListBlock | Code)
+def _parts(span: Span, count: int) -> list[Span]:
+    start, step = span[0], Fraction(span[1] - span[0], count or 1)
+    return [(start + at * step, start + (at + 1) * step) for at in range(count)]
+
+
+def _pieces(span: Span, texts: Sequence[str], separator: str) -> list[Piece]:
+    parts = enumerate(zip(_parts(span, len(texts)), texts, strict=True))
+    return [Piece(own, text, separator if at else "\n\n") for at, (own, text) in parts]

@@ -39,7 +39,8 @@ def quote(
     verdict = selection.judge(question, units, Measures(question, rarities(access, text)))
     if not verdict.is_sure:
         ranked = sorted(verdict.ranked, key=lambda unit: not unit.hit.corrects)
-        return related.closest(text, ranked, every, entities)
+        bare = [Unit(hit, excerpt, excerpt.text) for hit, excerpt in passages]
+        return related.closest(text, ranked, every or bare, entities)
     best = verdict.quoted[0]
     if best.hit.corrects:
         return _with_verified(AnswerWriter(), best.hit)

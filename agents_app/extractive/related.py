@@ -31,8 +31,8 @@ def closest(
             is_beside = any(abs(other.place - each.place) == 1 for each in shown)
             if is_beside and len(words_of([*shown, other])) <= CHARACTERS:
                 shown.append(other)
-        text = clipped(words_of(shown), CHARACTERS)
-        left = {each for each in left - {*shown} if each.hit is not hit or each.text not in text}
+        text = clipped(words_of(shown) or unit.text, CHARACTERS)
+        left -= {*shown, *(u for u in left if u.hit is hit and u.text[: CHARACTERS // 2] in text)}
         marks = tuple(w.span() for w in _WORD.finditer(text) if asked.intersection(stems(w[0])))
         passage = Related(hit.name, excerpt.source, text, excerpt.url, excerpt.date, hit.iri, marks)
         found[passage] = hit.basis | entities[hit.iri].basis if hit.iri in entities else hit.basis

@@ -104,7 +104,6 @@ def _with_room(best: Unit, likely: Sequence[Unit], units: Sequence[Unit]) -> lis
             chosen = more
     last = by_passage(chosen)[-1][-1]
     for unit in units:
-        # What ends in a colon says nothing without its sequel.
-        if last.leads_to(unit) and (length(chosen) < ENOUGH_CHARACTERS or last.text[-1] in ":："):
+        if last.leads_to(unit) and length(chosen) < ENOUGH_CHARACTERS:
             chosen.append(last := unit)
     return chosen

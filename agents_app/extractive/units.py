@@ -2,24 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from fractions import Fraction
 from typing import NamedTuple
 
 from copilot_ld.lib.lists import grouped_by
 from knowledge import blocks
 from knowledge.results import Excerpt, Fact, Hit
 
-Place = tuple[int, ...]
+# Where something starts and ends in its passage. Each block takes up 1, and its parts share that.
+Span = tuple[Fraction | int, Fraction | int]
 
 
 class Piece(NamedTuple):
-    """A sentence, a list's item or a whole block, as Markdown."""
+    """A sentence, a list's item, a row or a whole block, as Markdown."""
 
-    # Its block's place in the passage, and last its own place in that block.
-    place: Place
+    span: Span
     markdown: str
-    # What stands between two pieces of its block.
-    separator: str = " "
+    # What joins it to the piece before it.
+    separator: str = "\n\n"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class Unit:
         is_next = self.passage == other.passage and other.place == self.place + 1
         if not (is_next and self.pieces and other.pieces) or self.cells or other.cells:
             return False
-        return self.excerpt.is_markdown or self.pieces[0].place[0] == other.pieces[0].place[0]
+        return self.excerpt.is_markdown or other.pieces[-1].separator == " "
 
 
 def by_passage(units: Iterable[Unit]) -> list[list[Unit]]:
@@ -65,13 +65,13 @@ def words_of(units: Sequence[Unit]) -> str:
 
 
 def quotation(units: Iterable[Unit]) -> str:
-    """Returns units of one passage as Markdown, with "…" where part of a block is left out."""
-    found = {piece.place: piece for unit in units for piece in unit.pieces}
-    # A row is not given again beside its whole table, or a sentence beside its list's item.
-    pieces = [found[at] for at in sorted(found) if not any(at[:n] in found for n in range(len(at)))]
-    text = "".join(piece.markdown for piece in pieces[:1])
-    for before, piece in pairwise(pieces):
-        gap = " … " if piece.separator == " " else "\n\n…\n\n"
-        inside = piece.separator if before.place[-1] + 1 == piece.place[-1] else gap
-        text += (inside if before.place[:-1] == piece.place[:-1] else "\n\n") + piece.markdown
+    """Returns units of one passage as Markdown, with "…" where text between them is left out."""
+    pieces = (piece for unit in units for piece in unit.pieces)
+    text, reached = "", Fraction(-1)
+    for (start, end), markdown, separator in sorted(pieces, key=lambda p: (p.span[0], -p.span[1])):
+        # A row is not given again beside its whole table, or a sentence beside its list's item.
+        if start >= reached:
+            gap = " … " if separator == " " and reached > start // 1 else "\n\n…\n\n"
+            text += (separator if start == reached else gap) * bool(text) + markdown
+            reached = Fraction(end)
     return text

@@ -68,9 +68,8 @@ class _Planner:
         self._asks_for_a_person = "who" in self._openers and self._profile.topic.name == PERSON
         self._nouns = [item for item in rest if item.kind == "noun"]
         self._items = [item for item in rest if item.kind not in _OPENERS]
-        self._plurals = [
-            i.span.text for i in self._nouns if self._profile.cues.forms(i.span.key)[1:]
-        ]
+        forms = self._profile.cues.forms
+        self._plurals = [noun.span.text for noun in self._nouns if forms(noun.span.key)[1:]]
         self._base = QueryPlan(
             self._profile,
             tuple(conditions.filters),
@@ -119,9 +118,7 @@ class _Planner:
         if self._shape("count different property noun?"):
             return self._distinct()
         if self._shape("sum? (count|amount) property verb? noun?"):
-            cue, named = (
-                item for item in self._items if item.kind in ("count", "amount", "property")
-            )
+            cue, named = (i for i in self._items if i.kind in ("count", "amount", "property"))
             # "How many units", but not "how much does it cost".
             require(self._is_table and named.span.start == cue.span.end and named.property)
             if cue.kind == "count" and self._property("text", "number").kind == "text":
@@ -141,9 +138,7 @@ class _Planner:
 
     def _ranking(self) -> QueryPlan:
         top = self._take_number()
-        at = next(
-            n for n, i in enumerate(self._items) if i.kind not in ("noun", "property", "verb")
-        )
+        at = [item.kind in ("noun", "property", "verb") for item in self._items].index(False)
         cue = self._items[at]
         before = [item.property for item in self._items[:at] if item.kind == "property"]
         self._items = self._items[at + 1 :]

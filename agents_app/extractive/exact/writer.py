@@ -71,9 +71,8 @@ class _Writer:
             found = self._run(plan, limit=MAX_LISTED).results
             stated = [each for each in found if plan.shown and plan.shown.path in each.values]
             return "\n".join(self._lines(plan, stated)) if len(stated) == len(found) == 1 else ""
-        if plan.action in ("list", "count") and not plan.group:
-            return self._listed()
-        return self._grouped(plan)
+        is_list = plan.action in ("list", "count") and not plan.group
+        return self._listed() if is_list else self._grouped(plan)
 
     def _listed(self) -> str:
         plan = self._plan
