@@ -32,7 +32,7 @@ QUERIES = {
         "aggregate": {"op": "sum", "path": "height"},
     },
 }
-QUESTIONS = ["What is the address of Quillmark Press?", "When does item 7 ship?"]
+QUESTIONS = ["What is the address of Quillmark Press?", "When does item 12 ship?"]
 
 
 def store_people(count: int) -> None:
