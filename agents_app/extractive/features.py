@@ -29,7 +29,7 @@ class Measures:
     def __init__(self, question: AskedQuestion, rarities: Mapping[str, float]) -> None:
         self._question, self._rarities = question, rarities
         self._reranker, self._verifier = cross_encoder(question.text), verifier(question.text)
-        self._stems = cache(lambda text: set(stems(text)))
+        self._words_in = cache(self._asked_stems_in)
         # The models that read this question, of which each has its own weights.
         self.first_judge = "reranker" if self._reranker else "embedder"
         self.judge = "verifier" if self._verifier else self.first_judge
@@ -89,8 +89,9 @@ class Measures:
                 found[unit]["verifier_if_open"] = score * is_open
         return found
 
-    def _words_in(self, text: str) -> set[str]:
-        return {stem for stem in self._rarities if has_related_stem(self._stems(text), stem)}
+    def _asked_stems_in(self, text: str) -> set[str]:
+        own = set(stems(text))
+        return {stem for stem in self._rarities if has_related_stem(own, stem)}
 
     def _pair(self, unit: Unit, text: str) -> Pair:
         """Returns the question, and the text after its entity's name and the links to there."""

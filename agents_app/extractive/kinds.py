@@ -54,11 +54,8 @@ def _is_the_property(question: AskedQuestion, unit: Unit) -> bool:
     asked = set(stems(question.text)).difference(stems(" ".join([unit.hit.name, *known])))
     meaning = phrasing.MEANINGS.get(terms.local_name(fact.predicate), "")
     # A nested item is written with its properties' names, as in "Grade 7, base salary £9,000".
-    inner = (
-        re.findall("([a-z]+) (?![a-z])", fact.value)
-        if terms.is_anonymous(fact.target or "")
-        else ()
-    )
+    is_nested = terms.is_anonymous(fact.target or "")
+    inner = re.findall("([a-z]+) (?![a-z])", fact.value) if is_nested else []
     own = set(stems(" ".join([verb, phrasing.noun_of(fact), meaning, *inner])))
     # "Where is Ada?" names no property. It may get a value or a place, but not just any link.
     may_be_unsaid = not asked and (meaning or not fact.target)

@@ -7,7 +7,7 @@ from agents_app.extractive import candidates, related, selection
 from agents_app.extractive.features import Measures
 from agents_app.extractive.profiles import add_profile
 from agents_app.extractive.subjects import AskedQuestion, question_about
-from agents_app.extractive.units import Unit, by_passage, quotation
+from agents_app.extractive.units import Unit, by_passage
 from agents_app.extractive.writer import AnswerWriter
 from copilot_ld.lib.markdown import bold, escape
 from knowledge import graph
@@ -87,7 +87,7 @@ def _write(
     for units in by_passage(chosen):
         for unit in (each for each in units if each.facts):
             writer.add_facts(unit, _total(access, unit, entities[unit.hit.iri], writer))
-        if quotation(units):
+        if any(unit.pieces for unit in units):
             writer.add_quote(units)
     if question.link_words(best := chosen[0].hit):
         writer.add_path(best)

@@ -21,4 +21,6 @@ def listed(items: Sequence[str]) -> str:
 
 def shortened(items: Sequence[str], most: int, before: str = "and ") -> list[str]:
     """Returns the first items and, if there are others, an item such as "and 3 more"."""
-    return [*items[:most], *[f"{before}{len(items) - most:,} more"] * (len(items) > most)]
+    if len(items) <= most:
+        return list(items)
+    return [*items[:most], f"{before}{len(items) - most:,} more"]

@@ -185,5 +185,6 @@ def _report_namesakes(group: list[SourcedTriple]) -> Iterator[Problem]:
         yield Problem(path, "duplicate", message, name.subject)
 
 
-def _listed(items: Iterable[str]) -> str:
-    return listed(shortened(list(items), 5, ""))
+def _listed(items: Iterable[str], most: int = 5) -> str:
+    every = list(items)
+    return listed(every if len(every) <= most else shortened(every, most - 1, before=""))

@@ -54,10 +54,14 @@ def relative_period(cue: Cue, today: date) -> tuple[str, str]:
 
 
 def _months(name: str, year: str | None, profile: Profile) -> tuple[str, str] | None:
-    is_quarter = name[-1].isdigit()
-    last = int(name[-1]) * 3 if is_quarter else month_names().get(name, 0)
+    if name[-1].isdigit():
+        first, last = int(name[-1]) * 3 - 2, int(name[-1]) * 3
+    elif not (first := month_names().get(name, 0)):
+        return None
+    else:
+        last = first
     # A month without its year is clear only if all the dates are in one.
     years = {int(year)} if year else set().union(*(each.years for each in profile.properties))
-    if not last or len(years) != 1:
+    if len(years) != 1:
         return None
-    return f"{min(years)}-{last - 2 * is_quarter:02}", f"{min(years)}-{last:02}"
+    return f"{min(years)}-{first:02}", f"{min(years)}-{last:02}"

@@ -73,7 +73,8 @@ def rank(plan: QueryPlan) -> str:
     assert plan.measure
     word = plan.direction
     if plan.measure.kind == "date":
-        word = "next" if plan.is_upcoming else "latest" if word == "highest" else "earliest"
+        word = "latest" if word == "highest" else "earliest"
+        word = "next" if plan.is_upcoming else word
     return escape(f"the {word} {plan.measure.label}")
 
 
