@@ -1,11 +1,13 @@
 // oidc-provider with one client and a one-field sign-in form. Usage: node FILE PORT REDIRECT_URI...
 // PUT /test sets {accounts: {subject: claims}, idToken: claims to overwrite in each ID token}.
-import { createSign, generateKeyPairSync } from "node:crypto";
+import { createPrivateKey, createSign, generateKeyPairSync } from "node:crypto";
 import { json, text } from "node:stream/consumers";
 import Provider from "oidc-provider";
 
 const [port, ...redirectUris] = process.argv.slice(2);
-const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+// The key goes through PEM: Node 20 can deadlock while it exports a key object that it just generated.
+const privateKeyEncoding = { type: "pkcs8", format: "pem" };
+const privateKey = createPrivateKey(generateKeyPairSync("rsa", { modulusLength: 2048, privateKeyEncoding }).privateKey);
 let state = { accounts: {}, idToken: null };
 
 const provider = new Provider(`http://localhost:${port}`, {
