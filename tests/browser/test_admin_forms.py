@@ -3,11 +3,15 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.knowledge.connections.test_running import Gate
 from tests.support.browser import NARROW, WIDE, answered, ask, button, serious_violations, sign_in
 from tests.support.scripted_model import ScriptedModel, fail
 from tests.support.server import Server
+from tests.support.site import Site, sitemap
+from tests.support.tool_servers import ticket_server
 
 AGENTS, TOOLS = "/admin/agents_app/agent/", "/admin/tools_app/toolfunction/"
+MODELS, GROUPS = "/admin/agents_app/chatmodel/", "/admin/auth/group/"
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +39,18 @@ def open_row(page, server, listing, name):
 
 def save(page):
     button(page, "Save").click()
+
+
+def delete(page, server, listing, name):
+    open_row(page, server, listing, name)
+    page.get_by_role("link", name="Delete", exact=True).click()
+    page.get_by_role("button", name="Yes, I’m sure").click()
+    expect(notices(page)).to_contain_text("was deleted successfully")
+
+
+def logged(page, server, word):
+    page.goto(f"{server.url}/admin/copilot_ld/auditentry/?q={word}")
+    return page.locator("#result_list .field-text")
 
 
 def act_on(page, server, listing, name, action):
@@ -170,9 +186,80 @@ def test_an_agent_saves_after_its_handoff_was_deleted_elsewhere(page, office):
     assert office.python(f"{handoffs}; print(rows.count())").strip() == "1"
 
 
+def test_an_agent_saves_after_its_file_was_loaded_again(page, office):
+    handoffs = "handoffs: [{label: polish, agent: editor, prompt: Polish it.}]"
+    office.write("config/agents/clerk.agent.md", f"---\n{handoffs}\n---\nFile it.\n")
+    office.process("--only", "agents")
+    sign_in(page, office, "root")
+    open_row(page, office, AGENTS, "clerk")
+    page.locator("#id_description").fill("Typed meanwhile.")
+    office.write("config/agents/clerk.agent.md", f"---\n{handoffs}\n---\nFile it twice.\n")
+    office.process("--only", "agents")
+    save(page)
+    expect(page.get_by_text("changed elsewhere")).to_contain_text("File it twice.")
+    save(page)
+    open_row(page, office, AGENTS, "clerk")
+    expect(page.locator("#id_description")).to_have_value("Typed meanwhile.")
+    expect(page.locator("#id_handoff_set-0-label")).to_have_value("polish")
+    expect(page.locator("#id_handoff_set-1-label")).to_have_count(0)
+
+
+def test_an_import_matches_addresses_and_groups_and_first_says_who_gains_access(page, office):
+    office.add_user("noor", email="Noor@example.com")
+    office.python(
+        "from knowledge.models import Policy\n"
+        "Policy.objects.create(name='cases', sources=['cases/**'], groups=['legal'])"
+    )
+    people = b"username,email,groups\nnhaddad,noor@example.com,Legal\nlee,,legal\n"
+    sign_in(page, office, "root", then="/admin/auth/user/")
+    page.get_by_role("link", name="Import from CSV").click()
+    page.get_by_label("CSV file").set_input_files(
+        {"name": "people.csv", "mimeType": "text/csv", "buffer": people}
+    )
+    button(page, "Check the file").click()
+    expect(page.get_by_text("Known by their email address")).to_contain_text("nhaddad is noor")
+    expect(page.get_by_text("It gains lee, noor.")).to_contain_text("“legal” is allowed by")
+    members = (
+        "from django.contrib.auth.models import User\n"
+        "rows = User.objects.filter(groups__name__iexact='legal').order_by('username')\n"
+        "print(*map(':'.join, rows.values_list('username', 'groups__name')))"
+    )
+    assert office.python(members).split() == ["dana:legal"]
+    button(page, "Import").click()
+    expect(page.get_by_text("The file is imported.")).to_be_visible()
+    assert office.python(members).split() == ["dana:legal", "lee:legal", "noor:legal"]
+
+
+def test_models_and_tool_servers_come_and_go_in_the_audit_log(page, office):
+    sign_in(page, office, "root")
+    with ScriptedModel() as model, ticket_server() as tickets:
+        model.script(fail(404, "model 'big' not found"))
+        for listing, name, fields, address in (
+            (MODELS, "spare", {"model": "big", "base_url": model.url}, model.url),
+            (TOOLS, "tickets", {"mcp": tickets}, tickets),
+        ):
+            page.goto(f"{office.url}{listing}add/")
+            for field, value in {"name": name, **fields}.items():
+                page.locator(f"#id_{field}").fill(value)
+            save(page)
+            delete(page, office, listing, name)
+            expect(logged(page, office, name)).to_contain_text(["Deleted", "Added"])
+            expect(logged(page, office, name)).to_contain_text([address, address])
+            expect(page.locator("#result_list .field-actor")).to_have_text(["root", "root"])
+
+
+def test_a_deleted_groups_members_are_in_the_audit_log(page, office):
+    for name in ("ana", "ben"):
+        office.add_user(name, ["interns"])
+    sign_in(page, office, "root")
+    delete(page, office, GROUPS, "interns")
+    entry = logged(page, office, "interns").filter(has_text="Deleted group")
+    expect(entry).to_contain_text("members ana, ben")
+
+
 def test_a_first_model_that_fails_its_test_leaves_the_chat_working(page, office):
     page.set_viewport_size(NARROW)
-    sign_in(page, office, "root", then="/admin/agents_app/chatmodel/add/")
+    sign_in(page, office, "root", then=f"{MODELS}add/")
     with ScriptedModel() as model:
         model.script(fail(404, "model 'smal' not found"))
         for name, value in (("name", "local"), ("model", "smal"), ("base_url", model.url)):
@@ -199,6 +286,33 @@ def test_a_run_speaks_only_of_its_own_files(page, office):
         button(page, "Upload").click()
         expect(page.locator(".source-tools")).to_contain_text(said)
     expect(page.locator(".source-tools .notice.success")).to_contain_text("Read good.md")
+
+
+def test_a_connection_is_marked_neither_by_another_files_fault_nor_by_a_cancel(page, office):
+    office.add("torn.pdf", "No PDF.")
+    assert "torn.pdf" in office.attempt("process", "--json").stdout
+    gate = Gate()
+    with Site().running() as wiki:
+        index = wiki.serve("/sitemap.xml", sitemap(wiki.serve("/a", "One.")))
+        office.write("config/connections.yml", f"wiki: {{site: '{index}'}}")
+        office.attempt("sync")
+        sign_in(page, office, "root")
+        open_row(page, office, "/admin/knowledge/connection/", "wiki")
+        wiki.serve("/a", "Two.")
+        button(page, "Sync now").click()
+        expect(page.locator(".source-tools .notice.success")).to_contain_text("Read wiki/a")
+        expect(page.locator(".notice.warning")).to_have_count(0)
+
+        wiki.serve("/a", gate)
+        try:
+            button(page, "Sync now").click()
+            assert gate.reached.wait(240)
+            button(page, "Cancel").click()
+            expect(page.locator(".source-tools")).to_contain_text("cancelled, and changed nothing")
+        finally:
+            gate.opened.set()
+    page.get_by_role("link", name="Show its files").click()
+    expect(page.locator("#result_list .badge")).to_have_text(["processed"])
 
 
 def test_an_upload_that_breaks_says_so_and_keeps_its_files(page, office):

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.support.browser import answered, ask, button, serious_violations, sign_in
 from tests.support.scripted_model import Hold, call, calls, say
 from tests.support.server import wait_until
+from tests.support.turns import add_agent
 
 # Each socket can be told to lose what it sends, or what it receives.
 FAULTY_SOCKETS = """
@@ -127,6 +128,17 @@ def test_a_conversation_started_during_a_search_is_listed(page, model):
     expect(page.get_by_text("No conversation has those words.")).to_be_visible()
     answered(ask(page, "Started while searching"))
     expect(page.get_by_role("link", name="Started while searching")).to_be_visible()
+
+
+def test_a_search_needs_no_accents(page, model):
+    model.script("She is.", "He is.")
+    for question in ("Is Inês in?", "Is Ivo in?"):
+        page.get_by_role("link", name="New conversation").click()
+        answered(ask(page, question))
+        expect(page.get_by_role("link", name=question)).to_be_visible()
+    page.get_by_label("Search your conversations").fill("ines")
+    expect(page.get_by_role("link", name="Is Ivo in?")).to_have_count(0)
+    expect(page.get_by_role("link", name="Is Inês in?")).to_be_visible()
 
 
 def test_code_and_the_answer_can_be_taken_along(page, model):
@@ -274,6 +286,28 @@ def test_a_picked_agent_stays(page, model):
     page.reload()
     expect(page.get_by_role("article")).to_have_count(3)
     expect(picker).to_have_value("auto")
+
+
+def test_someone_who_loses_their_agent_in_mid_chat_is_told(page, site, model):
+    add_agent(site, "payroll", allow={"groups": ["payroll"]})
+    site.process("--only", "agents")
+    site.add_user("pat", ["payroll"])
+    switch_user(page, site, "pat")
+    model.script("On Friday.", "Ask payroll.")
+    picker = page.get_by_label("Agent", exact=True)
+    picker.select_option("payroll")
+    expect(answered(ask(page, "When is payday?")).locator(".byline")).to_have_text("payroll")
+    site.python(
+        "from django.contrib.auth.models import User\n"
+        "User.objects.get(username='pat').groups.clear()"
+    )
+    answer = ask(page, "And in December?")
+    for _ in ("as it happened", "as it was stored"):
+        expect(answered(answer)).to_contain_text(
+            "payroll is no longer available to you, so assistant has taken over"
+        )
+        expect(picker).to_have_value("assistant")
+        page.reload()
 
 
 def test_an_edited_linked_question_survives_a_reload_but_not_another_user(page, site):
