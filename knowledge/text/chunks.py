@@ -1,13 +1,21 @@
 """Cuts text into pieces that an embedder reads whole."""
 
 import math
-import re
 from collections.abc import Iterator
+
+import regex
 
 # Counted in UTF-8 bytes, which follow tokens across scripts far better than characters do.
 PASSAGE_BYTES = 1100
 # Ever finer places to cut. Each keeps its separator, so that the pieces join up again.
-_CUTS = (r"(?<=\n)", r"(?<=[.!?]\s)|(?<=[。！？])", r"(?<=\s)", r"(?<=.)")
+_CUTS = (
+    r"(?<=\n)",
+    # Not after an abbreviation, as in "approx. 30 sq. miles".
+    r"(?<=[.!?]\s)(?![\p{Ll}\d])|(?<=[。！？])",
+    r"(?<=[.!?]\s)",
+    r"(?<=\s)",
+    r"(?<=.)",
+)
 
 
 def split(text: str, limit: int = PASSAGE_BYTES) -> list[str]:
@@ -28,7 +36,7 @@ def split(text: str, limit: int = PASSAGE_BYTES) -> list[str]:
 
 
 def _units(text: str, limit: int, level: int) -> Iterator[str]:
-    for part in re.split(_CUTS[level], text):
+    for part in regex.split(_CUTS[level], text):
         if len(part.encode()) <= limit:
             yield part
         else:
