@@ -18,6 +18,7 @@ from knowledge.search.context import SearchContext
 from knowledge.search.document_parts import is_document
 from knowledge.search.follow_ups import EARLIER_QUESTIONS, ELLIPTIC_WORDS, REMEMBERED_CHARACTERS
 from knowledge.search.query import SearchQuery
+from knowledge.snapshot import PassageRow
 from knowledge.text.language import current_language
 from knowledge.text.stems import stems
 from knowledge.text.words import name_key
@@ -62,6 +63,17 @@ class NamedDocuments:
     places: set[int] = field(default_factory=set)
     # The sources that have a year or a code which was asked for.
     editions: set[int] = field(default_factory=set)
+    # The names by which they were found, in lower case.
+    names: frozenset[str] = frozenset()
+
+    def strength_of(self, row: PassageRow) -> float:
+        """Returns its document's strength. Elsewhere, a passage that has the names counts in full.
+
+        So a word that is wrongly taken for one document's name does not bury its other uses.
+        """
+        if row.source_id in self.strengths or not self.names:
+            return self.strengths.get(row.source_id, 0)
+        return self.names.issubset(name_key(row.text).split())
 
 
 class _Catalog:
@@ -182,9 +194,11 @@ def _named_in(
         for each in group:
             strength = 1 if fit[each] == max(fit.values()) else OTHER_EDITION
             found.strengths[each.source_id] = max(strength, found.strengths.get(each.source_id, 0))
+    words = [query.words[at] for at in sorted(found.places)]
     if not groups:
         words = [query.words[at] for at in sorted(names)][:MAX_SUBJECTS]
         found.strengths = dict.fromkeys(_with_subject(context, catalog, words), 1.0)
+    found.names = frozenset(name_key(" ".join(words)).split())
     return found
 
 

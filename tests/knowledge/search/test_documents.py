@@ -168,3 +168,11 @@ def test_what_a_document_says_twice_is_shown_once(home):
     assert len(search(Access.operator(), "When is the winch greased?")) == 2
     found = use("search_content", {"input": "When is the winch greased?"}).evidence
     assert sum(same.strip() in each.text for each in found) == 1
+
+
+def test_a_word_in_one_title_does_not_bury_its_use_elsewhere(home):
+    sizes = "\n".join(f"| Skiff S{n} | {n} litres | {n} knots |" for n in range(40))
+    home.add("range.md", f"# Range\n\n| Boat | Tank | Speed |\n|-|-|-|\n{sizes}")
+    home.add("radios.md", "# Radios\n\n| Model | Range in miles |\n|-|-|\n| Gull V2 | 14 |")
+    home.process()
+    assert best("What is the Range in miles of the Gull V2?").sources[0] == "radios.md"
