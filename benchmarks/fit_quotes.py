@@ -4,13 +4,12 @@ usage: python benchmarks/fit_quotes.py CORPUS... --keep FOLDER [--only fit|measu
 Each CORPUS holds knowledge/ and questions.jsonl. The demo and the sets in questions/ are added,
 and a set whose name ends in _held_out is only measured. A name that ends in a language, as xquad-
 de does, is processed in that language, and is also asked every third question of xquad-en. In a
-corpus named tables, each question is asked of its own folder alone. Give at least two corpora in
-English and two in other languages, which have weights of their own.
+corpus named tables, each question is asked of its own folder alone.
 
-Fitting asks every question, notes each unit's features and whether it holds the answer, and writes
-agents_app/extractive/weights.json. What the verifier reads and what is quoted depend on the
-weights, so after a change of features or of search, fit twice. The models' scores are kept in
-FOLDER.
+Fitting asks every question once for each model that may judge it, notes each unit's features and
+whether it holds the answer, and writes agents_app/extractive/weights.json. What the verifier reads
+and what is quoted depend on the weights, so after a change of features or of search, fit twice.
+The models' scores are kept in FOLDER.
 """
 
 import argparse
@@ -28,21 +27,25 @@ from homes import ROOT, processed, run
 
 WEIGHTS_FILE = ROOT / "agents_app" / "extractive" / "weights.json"
 PASSAGE = ["name_words", "passage_words", "passage_score"]
-RANKING = ["constant", "relevance", "telling_words", "words_before", "words_after", *PASSAGE]
+RANKING = ["constant", "relevance", "telling_words", *PASSAGE]
 ANSWERING = ["constant", "lead", "quote_chance", "relevance", *PASSAGE]
 # What each regression reads, by the best model that reads the question.
 JUDGES = {
-    "embedder": ([*RANKING, "relevance_alone"], [*ANSWERING, "words", "relevance_alone"]),
+    "embedder": ([*RANKING, "relevance_alone"], [*ANSWERING, "relevance_alone"]),
     "reranker": (RANKING, ANSWERING),
-    "verifier": (
-        [*RANKING, "verified", "verifier", "lag"],
-        [*ANSWERING, "verifier_if_open"],
-    ),
+    "verifier": ([*RANKING, "verified", "verifier", "lag"], [*ANSWERING, "verifier", "lacks_name"]),
+}
+# The settings that leave the question to each of them.
+SWITCHES = {
+    "embedder": {"COPILOT_LD_RERANK_MODEL": "off"},
+    "reranker": {"COPILOT_LD_VERIFY_MODEL": "off"},
+    "verifier": {},
 }
 # The bar for a sure answer is the lowest that keeps to these, as means over the fitted corpora:
-# the share of wrong answers, and the share declined of the questions that have none. In English
-# the first is under the targets, since easy corpora lower the mean.
-MOST_WRONG = {"embedder": 0.08, "reranker": 0.05, "verifier": 0.05}
+# the share of wrong answers, and the share declined of the questions that have none. For the
+# verifier the first is under the targets, since easy corpora lower the mean. The reranker's is
+# between the targets, and keeps as many right answers in other languages as version 0.2 gave.
+MOST_WRONG = {"embedder": 0.08, "reranker": 0.1, "verifier": 0.05}
 LEAST_DECLINED = 0.87
 # A question with no answer counts so many times, since the sets have few of them.
 UNANSWERABLE = 2
@@ -241,23 +244,25 @@ def fit_judge(runs: list[list[dict]], judge: str) -> dict:
     return {"ranking": ranking, "answering": answering}
 
 
-def fit(runs: list[list[dict]]) -> dict:
-    """Returns the regressions for each of the models that may judge."""
-    runs = [[row for row in rows if not row["set"].endswith("_held_out")] for rows in runs]
+def fit(runs: dict[str, dict[str, list[dict]]], without: str = "") -> dict:
+    """Returns the regressions for each judge, from its rows for each corpus."""
+
+    def fitted(rows):
+        return [row for row in rows if not row["set"].endswith("_held_out")]
+
     return {
-        judge: fit_judge([r for r in runs if was_reranked(r) == (judge != "embedder")], judge)
-        for judge in JUDGES
+        judge: fit_judge([fitted(rows) for name, rows in own.items() if name != without], judge)
+        for judge, own in runs.items()
     }
 
 
-def was_reranked(rows: list[dict]) -> bool:
-    return mean(any("verified" in unit for unit in row["candidates"]) for row in rows) > 0.5
+def language_of(corpus: Path) -> str:
+    ending = re.search(r"-([a-z]{2})$", corpus.name)
+    return ending[1] if ending else "en"
 
 
-def asked_in_home(corpus: Path, keep: Path, weights: Path) -> list[dict]:
-    language = re.search(r"-([a-z]{2})$", corpus.name)
-    variables = {"COPILOT_LD_LANGUAGE": language[1] if language else "en"}
-    with patch.dict(os.environ, variables):
+def asked_in_home(corpus: Path, keep: Path, weights: Path, **variables: str) -> list[dict]:
+    with patch.dict(os.environ, variables, COPILOT_LD_LANGUAGE=language_of(corpus)):
         home = processed(corpus, keep)
         output = home / "candidates.json"
         run(home, [sys.executable, __file__, str(corpus), "--ask", str(output), str(weights)])
@@ -280,16 +285,21 @@ def main(corpora: list[Path], keep: Path, only: str | None) -> None:
         # Every quote is given, to learn which of them are right.
         weights, always = json.loads(WEIGHTS_FILE.read_text()), keep / "always_sure.json"
         always.write_text(json.dumps({k: own | {"answering": {}} for k, own in weights.items()}))
-        runs = [(corpus.name, asked_in_home(corpus, keep, always)) for corpus in fitted]
+        runs = {
+            judge: {
+                corpus.name: asked_in_home(corpus, keep, always, **switches)
+                for corpus in fitted
+                if judge != "verifier" or language_of(corpus) == "en"
+            }
+            for judge, switches in SWITCHES.items()
+        }
         stored.write_text(json.dumps(runs))
-        WEIGHTS_FILE.write_text(json.dumps(fit([rows for _, rows in runs]), indent=2) + "\n")
+        WEIGHTS_FILE.write_text(json.dumps(fit(runs), indent=2) + "\n")
     if only != "fit":
         runs, weights = json.loads(stored.read_text()), keep / "left_out.json"
         print(f"{'':32}" + "".join(f"{column:>10}" for column in ("questions", *COLUMNS)))
         for corpus in corpora:
-            weights.write_text(
-                json.dumps(fit([rows for name, rows in runs if name != corpus.name]))
-            )
+            weights.write_text(json.dumps(fit(runs, without=corpus.name)))
             report(corpus.name, asked_in_home(corpus, keep, weights))
 
 

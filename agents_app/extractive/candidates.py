@@ -17,7 +17,7 @@ LINKED_RESULTS = 2
 
 def passages_to_read(question: AskedQuestion, hits: Sequence[Hit]) -> list[tuple[Hit, Excerpt]]:
     """Returns the best passages, and those of the subjects, the topic and what links led to."""
-    every = [(hit, excerpt) for hit in hits for excerpt in hit.excerpts]
+    every = [(hit, excerpt) for hit in hits for excerpt in hit.passages or hit.excerpts]
     best = sorted(every, key=lambda pair: -pair[1].score)[:PASSAGES]
     wanted = [*question.subjects, *(hit for hit in hits if hit.is_topic)]
     if question.subjects:
@@ -36,11 +36,9 @@ def units_of(passages: Sequence[tuple[Hit, Excerpt]], entities: Mapping[str, Ent
             row, cells = "; ".join(lines), (hit.name, *(line.partition(": ")[2] for line in lines))
             units.append(Unit(hit, excerpt, row, (Piece((0, 1), blocks.escape(row)),), cells=cells))
             continue
-        entity = entities.get(hit.iri)
-        if entity and not excerpt.is_markdown:
-            units += prose.Cutter(hit, excerpt).cut(facts.running_text(entity, excerpt))
-        else:
-            units += prose.Cutter(hit, excerpt).cut(prose.continued(hit, excerpt))
+        entity = None if excerpt.is_markdown else entities.get(hit.iri)
+        content = facts.running_text(entity, excerpt) if entity else prose.continued(hit, excerpt)
+        units += prose.Cutter(hit, excerpt).cut(content)
         if entity := undescribed.pop(hit.iri, None):
             units += facts.fact_units(hit, entity)
     return [replace(unit, place=at) for at, unit in enumerate(u for u in units if u.text.strip())]

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from agents_app.extractive.facts import sentence_of
+from agents_app.extractive.phrasing import meaning_of
 from agents_app.extractive.subjects import AskedQuestion
 from agents_app.extractive.units import Unit
 from agents_app.extractive.verifier import verifier
 from knowledge.encoders.embedding import embedder
 from knowledge.indexing.calibration import calibrated
 from knowledge.search.cross_encoder import cross_encoder
-from knowledge.text.language import guess_language
 from knowledge.text.stems import has_related_stem, stems
 from knowledge.text.words import words
 
@@ -20,7 +20,6 @@ from knowledge.text.words import words
 SCORED_CHARACTERS = 400
 
 Features = dict[str, float]
-Pair = tuple[str, str]
 
 
 class Measures:
@@ -30,37 +29,28 @@ class Measures:
         self._question, self._rarities = question, rarities
         self._reranker, self._verifier = cross_encoder(question.text), verifier(question.text)
         self._words_in = cache(self._asked_stems_in)
-        # The models that read this question, of which each has its own weights.
-        self.first_judge = "reranker" if self._reranker else "embedder"
-        self.judge = "verifier" if self._verifier else self.first_judge
+        # The best model that reads this question. Each has its own weights.
+        self.judge = "verifier" if self._verifier else "reranker" if self._reranker else "embedder"
 
     def share_of_words(self, text: str) -> float:
         """Returns how much of the question the text has, with rare words counting most."""
         return _share(self._words_in(text), self._rarities)
 
     def alone(self, units: Sequence[Unit], among: Sequence[Unit]) -> dict[Unit, Features]:
-        """Returns the cheaper measures of each unit. `among` has all units, in their order."""
+        """Returns the cheaper measures of each unit. `among` has all units."""
         pairs = [self._pair(unit, unit.text) for unit in units]
         scores = self._reranker.score(pairs) if self._reranker else _cosines(pairs)
-        held = {(unit.passage, unit.place): self._words_in(unit.text) for unit in among}
         # A word that every unit has does not tell them apart, however rare it is elsewhere.
-        counts = Counter(stem for own in held.values() for stem in own)
+        counts = Counter(stem for unit in among for stem in self._words_in(unit.text))
         telling = {stem: r / math.sqrt(counts[stem] or 1) for stem, r in self._rarities.items()}
-
-        def beside(unit: Unit, step: int) -> float:
-            own = self._words_in(unit.text) | self._words_in(unit.hit.name)
-            return _share(held.get((unit.passage, unit.place + step), set()) - own, self._rarities)
-
         return {
             unit: {
                 "constant": 1,
                 "relevance": score,
                 # Across languages few words match, so relevance must do alone.
                 "relevance_alone": score * (1 - self.share_of_words(unit.excerpt.text)),
-                "words": self.share_of_words(text),
+                "words": self.share_of_words(" ".join([text, *map(meaning_of, unit.facts[:1])])),
                 "telling_words": _share(self._words_in(unit.text), telling),
-                "words_before": beside(unit, -1),
-                "words_after": beside(unit, 1),
                 # The name before a text raises its relevance, whatever the text says.
                 "name_words": 0 if unit.facts else self.share_of_words(unit.hit.name),
                 "passage_words": self.share_of_words(f"{unit.excerpt.heading} {unit.excerpt.text}"),
@@ -73,27 +63,27 @@ class Measures:
         """Returns how surely the verifier finds the answer in each unit of these passages."""
         if not self._verifier:
             return {}
-        # It was not trained on keywords, or on questions that want a yes or a no.
-        is_open = guess_language(self._question.text).question_words.found_in(self._question.text)
         # A whole list is not read besides its items, and scores as the best of them.
         texts = [[unit.text[:SCORED_CHARACTERS] for unit in units] for units in passages]
         texts = [[t for t in own if "\n" not in t or sum(o in t for o in own) < 3] for own in texts]
         pairs = [self._pair(units[0], "") for units in passages]
         parts = [[name.strip(), *own] for (_, name), own in zip(pairs, texts, strict=True)]
         found, read = {}, self._verifier.score(pairs[0][0], parts)
-        for units, own, scores in zip(passages, texts, read, strict=True):
+        names = self._words_in(" ".join(self._verifier.names_in(self._question.text)))
+        for units, (context, *own), scores in zip(passages, parts, read, strict=True):
+            held = self._words_in(" ".join([context, units[0].excerpt.text, *own]))
+            shared: Features = {"verified": 1, "lacks_name": not names <= held}
             for unit in units:
                 inside = (s for t, s in zip(own, scores[1:], strict=True) if t in unit.text)
                 score = max(inside, default=min(scores))
-                found[unit] = {"verified": 1, "verifier": score, "lag": max(scores) - score}
-                found[unit]["verifier_if_open"] = score * is_open
+                found[unit] = shared | {"verifier": score, "lag": max(scores) - score}
         return found
 
     def _asked_stems_in(self, text: str) -> set[str]:
         own = set(stems(text))
         return {stem for stem in self._rarities if has_related_stem(own, stem)}
 
-    def _pair(self, unit: Unit, text: str) -> Pair:
+    def _pair(self, unit: Unit, text: str) -> tuple[str, str]:
         """Returns the question, and the text after its entity's name and the links to there."""
         question, hit, excerpt = self._question, unit.hit, unit.excerpt
         path = hit.path if question.link_words(hit) else ()
@@ -111,7 +101,7 @@ def _share(held: set[str], weights: Mapping[str, float]) -> float:
     return math.fsum(weights[stem] for stem in held) / (math.fsum(weights.values()) or 1)
 
 
-def _cosines(pairs: Sequence[Pair]) -> list[float]:
+def _cosines(pairs: Sequence[tuple[str, str]]) -> list[float]:
     questions = list(dict.fromkeys(question for question, _ in pairs))
     asked = dict(zip(questions, embedder().embed_queries(questions), strict=True))
     vectors = zip(pairs, embedder().embed([text for _, text in pairs]), strict=True)

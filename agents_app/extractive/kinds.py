@@ -19,6 +19,7 @@ from knowledge.text.words import name_key, words
 # The cues of a question that takes several rows or entities to answer.
 COMPARING = frozenset({"most", "fewest", "highest", "lowest", "superlative", "next", "last"})
 COMPARING |= {"sum", "avg", "not", "between", "comparison", "date_comparison"}
+GENERAL_NOUNS = "address date number"
 READ_CHARACTERS = 400
 # What the reader of spreadsheets says of a table. Like a property, it must be asked for.
 _OUTLINE = re.compile("(Columns|Rows): ")
@@ -49,19 +50,19 @@ def _is_one_of_many(question: AskedQuestion, unit: Unit) -> bool:
 def _is_the_property(question: AskedQuestion, unit: Unit) -> bool:
     """Returns whether the question is about this property or link, and in its direction."""
     fact, subject = unit.facts[0], question.subject_for(unit.hit)
-    verb = phrasing.verb_of(fact)
+    verb, meaning = phrasing.verb_of(fact), phrasing.meaning_of(fact)
     known = [f"{hit.name} {' '.join(map(terms.words, hit.types))}" for hit in question.subjects]
     asked = set(stems(question.text)).difference(stems(" ".join([unit.hit.name, *known])))
-    meaning = phrasing.MEANINGS.get(terms.local_name(fact.predicate), "")
     # A nested item is written with its properties' names, as in "Grade 7, base salary £9,000".
     is_nested = terms.is_anonymous(fact.target or "")
-    inner = re.findall("([a-z]+) (?![a-z])", fact.value) if is_nested else []
+    inner = re.findall("([a-z]+) (?![a-z])", fact.value.lower()) if is_nested else []
     own = set(stems(" ".join([verb, phrasing.noun_of(fact), meaning, *inner])))
     # "Where is Ada?" names no property. It may get a value or a place, but not just any link.
     may_be_unsaid = not asked and (meaning or not fact.target)
     if not (may_be_unsaid or any(has_related_stem(own, stem) for stem in asked)):
         return False
-    if not asked <= own and any(asked <= set(stems(kind)) for kind in phrasing.IDENTIFIERS):
+    # An "end date" is not the founding date, and an "email address" is not the address.
+    if asked & own and (asked & own).issubset(stems(GENERAL_NOUNS)) and not asked <= own:
         return False
     if subject is None:
         return True

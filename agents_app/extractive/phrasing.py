@@ -33,7 +33,6 @@ VERBS = {
 }
 NOUNS = {"hasOccupation": "occupation", "offers": "offer", "sku": "SKU", "url": "URL"}
 NOUNS |= {"telephone": "phone number", "hasPart": "part", "email": "email address"}
-# Other words by which people ask for a property.
 MEANINGS = {
     **dict.fromkeys(("address", "location", "workLocation", "homeLocation"), "based located live"),
     "author": "write wrote",
@@ -48,8 +47,6 @@ MEANINGS = {
     "totalTime": "take long",
     "validThrough": "deadline closing expire",
 }
-# One of these never stands in for another, though their words overlap.
-IDENTIFIERS = ("telephone phone number", "fax number", "email address", "SKU", "URL")
 _PREPOSITION = re.compile(r"\b(of|for|to|by|on|in|at|from|with|about|through)$")
 _PLURALS = {"is": "are", "was": "were", "has": "have"}
 
@@ -57,6 +54,11 @@ _PLURALS = {"is": "are", "was": "were", "has": "have"}
 def noun_of(fact: Fact) -> str:
     """Returns the property's name, as "job title"."""
     return NOUNS.get(terms.local_name(fact.predicate), fact.label)
+
+
+def meaning_of(fact: Fact) -> str:
+    """Returns other words by which people ask for the property."""
+    return MEANINGS.get(terms.local_name(fact.predicate), "")
 
 
 def verb_of(fact: Fact) -> str:
@@ -89,6 +91,5 @@ def ending(fact: Fact, target: str, count: int) -> str:
 
 def readable(fact: Fact) -> str:
     """Returns the value, with a date such as 2027-06-23 or a duration such as PT90M in words."""
-    if dated := re.fullmatch(r"(\d{4}-\d\d-\d\d)(?:T(\d\d:\d\d)(?::00)?(.*))?", fact.value):
-        return values.readable(dated[1]) + (f", {dated[2]}{dated[3]}" if dated[2] else "")
-    return values.readable(fact.value) if re.fullmatch(r"PT?\d\w+", fact.value) else fact.value
+    is_time = re.fullmatch(r"\d{4}-\d\d-\d\d(T.*)?|PT?\d\w+", fact.value)
+    return values.readable(fact.value) if is_time else fact.value

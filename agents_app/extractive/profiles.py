@@ -9,7 +9,7 @@ from copilot_ld.lib.markdown import bold, escape
 from knowledge import blocks
 from knowledge.blocks import Block, Paragraph
 from knowledge.rdf import documents, terms
-from knowledge.results import Entity, Excerpt, Fact, Hit
+from knowledge.results import Entity, Excerpt, Hit
 from knowledge.text.sentences import clipped
 
 OPENING_CHARACTERS = 600
@@ -76,13 +76,9 @@ def _add_properties(writer: AnswerWriter, hit: Hit, entity: Entity, source: str)
             steps = blocks.to_markdown([facts.procedure_of(own)])
             writer.paragraphs.append(writer.cited(hit, hit.excerpts[0], steps))
         else:
-            lines.append(_property_line(writer, hit, own))
+            label = phrasing.noun_of(own[0])
+            values = ", ".join(shortened([escape(fact.value) for fact in own], MAX_VALUES))
+            markers = writer.cite_facts(hit, *own[:MAX_VALUES])
+            lines.append(f"- {escape(label[:1].upper() + label[1:])}: {values} {markers}")
     if lines:
         writer.paragraphs.append("\n".join(lines))
-
-
-def _property_line(writer: AnswerWriter, hit: Hit, own: Sequence[Fact]) -> str:
-    label = phrasing.noun_of(own[0])
-    values = shortened([escape(fact.value) for fact in own], MAX_VALUES)
-    markers = "".join(dict.fromkeys(writer.cite_fact(hit, fact) for fact in own[:MAX_VALUES]))
-    return f"- {escape(label[:1].upper() + label[1:])}: {', '.join(values)} {markers}"

@@ -16,12 +16,14 @@ from knowledge.text.sentences import sentence_spans
 
 # A list up to this long is always quoted whole. Of a longer one, an item can be the answer.
 SHORT_LIST_CHARACTERS = 350
+# A paragraph's first line is a term, or a question, if it is no statement and the next line is one.
+_TERM = re.compile(r"(?:(?![.!?:] ).){0,80}[^.!。\\\n]\\?\n.*[.!。]")
 
 
 def continued(hit: Hit, excerpt: Excerpt) -> list[Block]:
     """Returns the excerpt's blocks, with the rest of a list that goes on in the next passages."""
     content = excerpt.blocks
-    by_position = {each.position: each for each in hit.excerpts if each.source == excerpt.source}
+    by_position = {each.position: each for each in hit.passages if each.source == excerpt.source}
     position = excerpt.position + 1
     while content and isinstance(content[-1], ListBlock) and position in by_position:
         content = blocks.join([content, by_position[position].blocks])[: len(content)]
@@ -30,9 +32,9 @@ def continued(hit: Hit, excerpt: Excerpt) -> list[Block]:
 
 
 def _sentences(text: str) -> list[str]:
-    """Returns the sentences of inline Markdown. None ends inside a link or code."""
+    """Returns each sentence of inline Markdown as a block. None ends inside a link or code."""
     return [
-        line[start:end]
+        blocks.to_markdown([Paragraph(line[start:end])])
         for line in re.split(r"\\?\n", text)
         for start, end in sentence_spans(SPAN.sub(lambda span: "X" * len(span[0]), line))
     ]
@@ -53,8 +55,7 @@ class Cutter:
         for block, span, following in zip_longest(content, spans, content[1:]):
             match block:
                 case Paragraph(text) | Heading(text):
-                    sentences = [blocks.to_markdown([Paragraph(s)]) for s in _sentences(text)]
-                    yield from self._prose(lead_in, _pieces(span, sentences, " "), following)
+                    yield from self._prose(lead_in, text, span, following)
                     continue
                 case Table():
                     yield from self._rows(lead_in, block, span)
@@ -68,14 +69,20 @@ class Cutter:
         unit = Unit(self.hit, self.excerpt, "", pieces)
         return replace(unit, text=words_of([unit]))
 
-    def _prose(self, lead_in: list[Piece], own: list[Piece], then: Block | None) -> Iterator[Unit]:
+    def _prose(
+        self, lead_in: list[Piece], paragraph: str, span: Span, then: Block | None
+    ) -> Iterator[Unit]:
         """Yields the sentences' units, and leaves in `lead_in` what announces the next block."""
+        own = _pieces(span, _sentences(paragraph), " ")
+        if term := own[:1] if _TERM.match(paragraph) else []:
+            own[1:2] = [each._replace(separator="\n") for each in own[1:2]]
         # The last sentence that does not open with a pronoun, and so says who or what is meant.
         antecedent = None
         for sentence, after in zip(own, [*own[1:], then], strict=False):
-            lead_in.append(sentence)
+            lead_in[:] = dict.fromkeys([*lead_in, *term, sentence])
             text = " ".join(plain(each.markdown) for each in lead_in)
-            if isinstance(after, ListBlock | Code) or (after and text.endswith((":", "："))):
+            announces = sentence in term or text.endswith((":", "："))
+            if isinstance(after, ListBlock | Code) or (after and announces):
                 continue
             if not (antecedent and self._needs_antecedent(text)):
                 antecedent = sentence

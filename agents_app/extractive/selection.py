@@ -40,13 +40,18 @@ class Verdict(NamedTuple):
 
 def judge(question: AskedQuestion, units: Sequence[Unit], measures: Measures) -> Verdict:
     """Ranks the units, chooses those to quote, and decides whether they are a sure answer."""
+    shares = {unit: measures.share_of_words(unit.text) for unit in units}
 
     def promise(unit: Unit) -> float:
         is_wanted = not unit.hit.is_document and (unit.hit.named or unit.hit.is_topic)
-        return measures.share_of_words(unit.text) + unit.excerpt.score + is_wanted
+        return shares[unit] + unit.excerpt.score + is_wanted
 
-    scored = sorted(units, key=promise, reverse=True)[: demand.allowance(UNITS)]
-    ranked = _ranked(measures.alone(scored, units), WEIGHTS[measures.first_judge])
+    # The models hardly tell a row from its neighbours, but the question's words do.
+    most = {u.hit.iri: shares[u] for u in sorted(units, key=shares.__getitem__) if u.cells}
+    eligible = (unit for unit in units if not unit.cells or shares[unit] == most[unit.hit.iri])
+    scored = sorted(eligible, key=promise, reverse=True)[: demand.allowance(UNITS)]
+    weights = WEIGHTS[measures.judge]
+    ranked = _ranked(measures.alone(scored, units), weights)
     if not (fitting := [unit for unit in ranked if kinds.may_answer(question, unit)]):
         return Verdict(ranked, [], False)
     # A property that supplies all the question's words beyond the name is what was asked for.
@@ -55,7 +60,6 @@ def judge(question: AskedQuestion, units: Sequence[Unit], measures: Measures) ->
     read = [own[0].passage for own in by_passage(stated or fitting)[:VERIFIED_PASSAGES]]
     told = [unit for unit in scored if not unit.facts or unit in fitting]
     verified = measures.verified(by_passage(u for at in read for u in told if u.passage == at))
-    weights = WEIGHTS[measures.judge]
     ranked = _ranked({u: ranked[u] | verified.get(u, {}) for u in stated or ranked}, weights)
 
     best, *others = (unit for unit in ranked if unit in fitting)

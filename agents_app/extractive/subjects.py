@@ -12,7 +12,6 @@ from knowledge.text.language import guess_language
 from knowledge.text.stems import has_related_stem, name_stems, stems
 from knowledge.text.words import name_key, words
 
-WORD = re.compile(r"\w+")
 MAX_SUBJECTS = 3
 # A continuation with more words than this, besides the stop words, is a question of its own.
 FRAGMENT_WORDS = 3
@@ -99,7 +98,7 @@ def completed(earlier: str, fragment: str, earlier_subject: str) -> str:
     else:
         replaced, lead = earlier_subject, ""
     old = set(stems(replaced))
-    masked = WORD.sub(lambda word: word[0] if old.isdisjoint(stems(word[0])) else "\0", earlier)
+    masked = re.sub(r"\w+", lambda w: w[0] if old.isdisjoint(stems(w[0])) else "\0", earlier)
     run = re.compile(rf"(?i){lead}(?:\bthe )?\0(?:(?: \w{{1,4}})? \0)*")
     added = f"{earlier.rstrip('?')} {fragment}?"
     return run.sub(lambda _: fragment, masked) if "\0" in masked else added

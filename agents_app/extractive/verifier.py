@@ -12,8 +12,9 @@ from django.conf import settings
 
 from knowledge.encoders.files import ModelUnavailable
 from knowledge.encoders.model import LocalModel
-from knowledge.encoders.optional import OptionalModel
+from knowledge.encoders.optional import OFF, OptionalModel
 from knowledge.search.cross_encoder import QUESTION_CHARACTERS, cross_encoder
+from knowledge.text.words import words
 
 ENGLISH_MODEL = "deepset/tinyroberta-squad2"
 MAX_ANSWER_TOKENS = 40
@@ -46,8 +47,13 @@ class Verifier:
             found.append([float(own.max(initial=NO_SPAN)) for own in np.split(spans, cuts)])
         return found
 
+    def names_in(self, text: str) -> list[str]:
+        """Returns the words that it knows better with a capital, such as "canadian"."""
+        count = self._model.count_tokens
+        return [w for w in words(text) if count(f" {w.title()}") < count(f" {w.lower()}")]
 
-_verifier = OptionalModel(Verifier, ENGLISH_MODEL, "the verifier", "COPILOT_LD_VERIFY_MODEL")
+
+_verifier = OptionalModel(Verifier, (ENGLISH_MODEL, OFF), "the verifier", "COPILOT_LD_VERIFY_MODEL")
 
 
 def verifier(question: str = "") -> Verifier | None:

@@ -49,7 +49,7 @@ class AnswerWriter:
         hit, facts = unit.hit, unit.facts[:MAX_LISTED]
         is_own = facts[0].subject == hit.iri
         items = [
-            f"{escape(fact.value if is_own else fact.subject_name)} {self.cite_fact(hit, fact)}"
+            f"{escape(fact.value if is_own else fact.subject_name)} {self.cite_facts(hit, fact)}"
             for fact in facts
         ]
         opening = phrasing.opening(facts[0], bold(hit.name), total)
@@ -60,14 +60,15 @@ class AnswerWriter:
             self.paragraphs += [lead, "\n".join(f"- {item}" for item in items)]
         elif is_own:
             values = listed([escape(fact.value) for fact in facts])
-            markers = "".join(dict.fromkeys(self.cite_fact(hit, fact) for fact in facts))
-            self.paragraphs.append(f"{opening} {values.rstrip('.')}. {markers}")
+            self.paragraphs.append(
+                f"{opening} {values.rstrip('.')}. {self.cite_facts(hit, *facts)}"
+            )
         else:
             self.paragraphs.append(f"{listed(items)} {ending}.")
 
     def add_path(self, hit: Hit) -> None:
         """Adds the links that lead from what the question names to the result."""
-        steps = (f"{escape(sentence_of(fact))} {self.cite_fact(hit, fact)}" for fact in hit.path)
+        steps = (f"{escape(sentence_of(fact))} {self.cite_facts(hit, fact)}" for fact in hit.path)
         self.paragraphs.append(" ".join(steps))
 
     def cited(self, hit: Hit, excerpt: Excerpt, markdown: str) -> str:
@@ -75,18 +76,17 @@ class AnswerWriter:
         content = blocks.from_markdown(markdown)
         if (linked := blocks.map_text(content, partial(_resolved, base=excerpt.url))) != content:
             markdown = blocks.to_markdown(linked)
-        quote = Evidence(hit.iri, hit.name, excerpt.source, blocks.to_text(content), hit.basis)
-        marker = self._cite(replace(quote, url=excerpt.url))
+        marker = self._cite(hit, excerpt, hit.iri, hit.name, blocks.to_text(content))
         gap = " " if all(isinstance(last, Paragraph) for last in content[-1:]) else "\n\n"
         return markdown + gap + marker
 
-    def cite_fact(self, hit: Hit, fact: Fact) -> str:
-        """Returns the marker for a statement, which cites its subject in the file that makes it."""
-        quote = Evidence(fact.subject, fact.subject_name, fact.source, sentence_of(fact), hit.basis)
-        return self._cite(replace(quote, url=excerpt_for(hit, fact).url))
+    def cite_facts(self, hit: Hit, *facts: Fact) -> str:
+        """Returns the markers for statements. Each cites its subject in the file that makes it."""
+        cited = ((excerpt_for(hit, f), f.subject, f.subject_name, sentence_of(f)) for f in facts)
+        return "".join(dict.fromkeys(self._cite(hit, *each) for each in cited))
 
-    def _cite(self, quote: Evidence) -> str:
-        quote = replace(quote, basis=quote.basis | self.basis)
+    def _cite(self, hit: Hit, excerpt: Excerpt, iri: str, name: str, text: str) -> str:
+        quote = Evidence(iri, name, excerpt.source, text, hit.basis | self.basis, url=excerpt.url)
         for at, known in enumerate(self.evidence):
             if (known.iri, known.source) == (quote.iri, quote.source):
                 if quote.text not in known.text:

@@ -18,19 +18,20 @@ logger = logging.getLogger(__name__)
 
 
 class OptionalModel(Generic[T]):
-    """`role` and `variable` name the model and its setting in the warning."""
+    """`defaults` are for English and for other languages. `role` and `variable` name the model."""
 
     def __init__(
-        self, load: Callable[[Path], T], english_default: str, role: str, variable: str
+        self, load: Callable[[Path], T], defaults: tuple[str, str], role: str, variable: str
     ) -> None:
-        self._load, self._english_default = load, english_default
+        self._load, self._defaults = load, defaults
         self._role, self._variable = role, variable
         self._load_once = cache(self._load_or_warn)
         self._loading = threading.Lock()
 
     def get(self, name: str, question: str) -> T | None:
         """Returns the model, or None if it is off, cannot be had or cannot read this question."""
-        name = name or (self._english_default if current_language().code == "en" else OFF)
+        english, other = self._defaults
+        name = name or (english if current_language().code == "en" else other)
         if name.lower() == OFF:
             return None
         with self._loading:

@@ -13,6 +13,7 @@ from knowledge.encoders.model import LocalModel
 from knowledge.encoders.optional import OptionalModel
 
 ENGLISH_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 # A passage and a question fit in this; it bounds the cost of anything longer.
 MAX_TOKENS = 320
 QUESTION_CHARACTERS = 400
@@ -34,7 +35,9 @@ class CrossEncoder:
         return [float(logits[0]) for logits in self._model.run(cut)]
 
 
-_reranker = OptionalModel(CrossEncoder, ENGLISH_MODEL, "the reranker", "COPILOT_LD_RERANK_MODEL")
+_reranker = OptionalModel(
+    CrossEncoder, (ENGLISH_MODEL, MULTILINGUAL_MODEL), "the reranker", "COPILOT_LD_RERANK_MODEL"
+)
 
 
 def cross_encoder(question: str = "") -> CrossEncoder | None:

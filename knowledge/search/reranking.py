@@ -3,12 +3,15 @@
 from collections.abc import Collection, Mapping
 from itertools import islice
 
+from django.conf import settings
+
 from knowledge.ingest.passages import searched_text
 from knowledge.search.candidates import Candidates, ScoredPassage
 from knowledge.search.cross_encoder import cross_encoder, demand
 from knowledge.search.query import SearchQuery
 from knowledge.search.scoring import best_first
 from knowledge.search.weights import Weights
+from knowledge.text.language import current_language
 
 PASSAGES = 12
 
@@ -21,7 +24,9 @@ def rerank(
     weights: Weights,
 ) -> dict[str, float]:
     """Returns the new scores. The model knows nothing of links, so `linked` keep theirs."""
-    model = cross_encoder(query.text) if weights.rerank else None
+    # The default for other languages is much slower, so it reads only a quote's sentences.
+    is_affordable = settings.RERANK_MODEL or current_language().code == "en"
+    model = cross_encoder(query.text) if weights.rerank and is_affordable else None
     by_text = _best_passages(candidates, scores, demand.allowance(PASSAGES))
     if model is None or not by_text:
         return scores

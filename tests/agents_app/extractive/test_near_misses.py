@@ -4,6 +4,7 @@ import pytest
 
 from agents_app.extractive.verifier import verifier
 from tests.agents_app.extractive.test_answers import quoted
+from tests.support.pages import item, page
 
 TOOLS = """# Chartwell
 
@@ -74,3 +75,36 @@ def test_no_row_stands_in_for_one_that_is_missing(home, name):
         assert fee in quoted(home.json("ask", question)).split("\n")[0]
     for question in ("fee per night in dover", "What is the fee per night of berth b7?"):
         assert not home.json("ask", question)["answered"], question
+
+
+def test_a_row_is_quoted_without_its_like_neighbours(home):
+    rows = [f"| kb.gull1.{size} | {n} |" for n, size in enumerate(("small", "medium", "large"), 2)]
+    home.add("radios.md", "\n".join(["# Radios\n", "| Radio | Power in watts |", "|-|-|", *rows]))
+    home.process()
+    answer = quoted(home.json("ask", "How much power does kb.gull1.large have?"))
+    assert answer == "Radio: kb.gull1.large; Power in watts: 4 — *Radios*"
+
+
+@pytest.mark.parametrize("nation", ["Norwegian", "norwegian"])
+def test_a_name_that_the_text_lacks_counts_however_it_is_typed(home, nation):
+    home.add("papers.md", "# Passports\n\nTo renew a passport, send form P4 to the crew office.")
+    home.process()
+    assert "form P4" in quoted(home.json("ask", "how do i renew a passport"))
+    assert not home.json("ask", f"how do i renew a {nation} passport")["answered"]
+
+
+def test_a_property_is_not_taken_for_another_with_the_same_last_word(home):
+    said = {"foundingDate": "2026-06-01", "address": "4 Quay Street", "telephone": "555 0101"}
+    home.add("project.html", page(item("Project", "refit", name="Winter Refit", **said)))
+    home.process()
+    assert "1 June 2026" in quoted(home.json("ask", "Winter Refit founding date"))
+    for asked in ("end date", "email address", "fax number"):
+        assert not home.json("ask", f"Winter Refit {asked}")["answered"], asked
+
+
+def test_a_property_answers_to_the_other_words_for_it(home):
+    text = "The compass drifts, so swing it at every 90-day visit."
+    how_to = item("HowTo", "swing", name="Swing a compass", description=text, totalTime="PT40M")
+    home.add("compass.html", page(how_to))
+    home.process()
+    assert "40 minutes" in quoted(home.json("ask", "How long does it take to swing a compass?"))

@@ -1,4 +1,4 @@
-"""Quoting with no reranker, by the multilingual embedder and the question's words."""
+"""Quoting by the multilingual cross-encoder, or else by the embedder and the question's words."""
 
 import pytest
 
@@ -26,14 +26,17 @@ PAGES = {
 }
 
 
+@pytest.mark.parametrize("reranker", ["", "off"])
 @pytest.mark.parametrize("language", PAGES)
-def test_a_question_is_answered_or_declined(home, settings, language):
+def test_a_question_is_answered_or_declined(home, settings, language, reranker, caplog):
+    settings.RERANK_MODEL = reranker
     settings.KNOWLEDGE_LANGUAGE, settings.EMBEDDING_MODEL = language, settings.MULTILINGUAL_EMBEDDER
     text, (question, answer), unanswerable = PAGES[language]
     home.add("info.html", f'<html lang="{language}"><title>Info</title><p>{text}</p></html>')
     home.process()
     assert answer in home.json("ask", question)["answer"]
     assert not home.json("ask", unanswerable)["answered"]
+    assert "without the reranker" not in caplog.text
 
 
 def test_the_english_reranker_does_not_judge_a_question_in_another_script(home, settings):

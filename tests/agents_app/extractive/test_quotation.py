@@ -24,6 +24,9 @@ MORE = " It is noted in the log." * 16
             ["Open it.", "Light it."],
             "1. Open it.\n\n…\n\n3. Light it.",
         ),
+        ("Amber  \nThe boat is held.", ["held"], "Amber\nThe boat is held."),
+        ("Amber  \nThe boat is held.  \nCode 7", ["Code"], "Amber … Code 7"),
+        ("Monday: open  \nTuesday: closed.", ["closed"], "Tuesday: closed."),
         ("Limits vary. > 50 seats need approval.", ["seats"], "\\> 50 seats need approval."),
     ],
 )

@@ -72,3 +72,10 @@ def test_steps_keep_their_numbers_and_links_stay_whole():
     assert to_markdown(passages[1]).startswith("4. Open")
     for passage in split([Paragraph(step.text * 10)]):
         assert "](" not in to_text(passage) and "[" not in to_text(passage)
+
+
+def test_a_passage_does_not_end_at_an_abbreviation():
+    sentence = "The quay has room for approx. 30 boats on 2 sq. miles of sheltered water. "
+    passages = split([Paragraph((sentence * 45).strip())])
+    assert len(passages) > 2
+    assert all(to_text(passage).endswith("water.") for passage in passages)

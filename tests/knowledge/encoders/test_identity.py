@@ -14,7 +14,8 @@ E5 = "intfloat/e5-small-v2"
 
 def test_each_default_model_comes_from_its_pinned_revision(settings):
     embedders = [settings.ENGLISH_EMBEDDER, settings.MULTILINGUAL_EMBEDDER]
-    for name in [*embedders, cross_encoder.ENGLISH_MODEL, verifier.ENGLISH_MODEL]:
+    rerankers = [cross_encoder.ENGLISH_MODEL, cross_encoder.MULTILINGUAL_MODEL]
+    for name in [*embedders, *rerankers, verifier.ENGLISH_MODEL]:
         assert model_folder(name).name == REVISIONS[name]
 
 

@@ -8,6 +8,7 @@ from knowledge.access import Access
 from tests.support.pages import Link, item, page
 
 TODAY = date(2025, 3, 10)
+EVENTS = {"Fair": "2025-01-05T09:30:00", "Gala": "2025-09-01", "Sale": "2025-03-10"}
 SHOP = page(
     *(
         item("Product", name, name=name, material=material, offers=offer)
@@ -23,7 +24,7 @@ SHOP = page(
     item("Product", "hook", name="Spare Hook"),
     *(
         item("Event", name, name=name, startDate=day, location=Link("hall"))
-        for name, day in [("Fair", "2025-01-05"), ("Gala", "2025-09-01"), ("Sale", "2025-03-10")]
+        for name, day in EVENTS.items()
     ),
     item("Place", "hall", name="Corn Hall"),
     item("SoftwareApplication", "till", name="Till"),
@@ -57,7 +58,7 @@ ANSWERED = {
     "When is the next event?": "Sale has the next start date: 10 March 2025.",
     "Where is our next event after March 2025?": "Gala has the next start date: "
     "1 September 2025; location Corn Hall",
-    "When was the first event?": "Fair has the earliest start date",
+    "When was the first event?": "Fair has the earliest start date: 5 January 2025, 09:30.",
     "How many orders are over 1000?": "There are 2 orders",
     "How many orders were not paid?": "There are 2 orders",
     "How many orders did Bolt place in February?": "There are 2 orders",
