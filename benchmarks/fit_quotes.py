@@ -27,7 +27,7 @@ from homes import ROOT, processed, run
 
 WEIGHTS_FILE = ROOT / "agents_app" / "extractive" / "weights.json"
 PASSAGE = ["name_words", "passage_words", "passage_score"]
-RANKING = ["constant", "relevance", "telling_words", *PASSAGE]
+RANKING = ["constant", "relevance", "telling_words", "result_score", *PASSAGE]
 ANSWERING = ["constant", "lead", "quote_chance", "relevance", *PASSAGE]
 # What each regression reads, by the best model that reads the question.
 JUDGES = {
@@ -43,9 +43,8 @@ SWITCHES = {
 }
 # The bar for a sure answer is the lowest that keeps to these, as means over the fitted corpora:
 # the share of wrong answers, and the share declined of the questions that have none. For the
-# verifier the first is under the targets, since easy corpora lower the mean. The reranker's is
-# between the targets, and keeps as many right answers in other languages as version 0.2 gave.
-MOST_WRONG = {"embedder": 0.08, "reranker": 0.1, "verifier": 0.05}
+# verifier the first is under the targets, since easy corpora lower the mean.
+MOST_WRONG = {"embedder": 0.08, "reranker": 0.08, "verifier": 0.05}
 LEAST_DECLINED = 0.87
 # A question with no answer counts so many times, since the sets have few of them.
 UNANSWERABLE = 2

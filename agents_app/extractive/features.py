@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from agents_app.extractive.facts import sentence_of
-from agents_app.extractive.phrasing import meaning_of
 from agents_app.extractive.subjects import AskedQuestion
 from agents_app.extractive.units import Unit
 from agents_app.extractive.verifier import verifier
@@ -49,11 +48,13 @@ class Measures:
                 "relevance": score,
                 # Across languages few words match, so relevance must do alone.
                 "relevance_alone": score * (1 - self.share_of_words(unit.excerpt.text)),
-                "words": self.share_of_words(" ".join([text, *map(meaning_of, unit.facts[:1])])),
+                "words": self.share_of_words(text),
                 "telling_words": _share(self._words_in(unit.text), telling),
                 # The name before a text raises its relevance, whatever the text says.
                 "name_words": 0 if unit.facts else self.share_of_words(unit.hit.name),
                 "passage_words": self.share_of_words(f"{unit.excerpt.heading} {unit.excerpt.text}"),
+                # Unlike the passage's, it counts that the question names the document.
+                "result_score": unit.hit.score - max(u.hit.score for u in among),
                 "passage_score": unit.excerpt.score - max(u.excerpt.score for u in among),
             }
             for unit, (_, text), score in zip(units, pairs, scores, strict=True)
@@ -75,7 +76,8 @@ class Measures:
             shared: Features = {"verified": 1, "lacks_name": not names <= held}
             for unit in units:
                 inside = (s for t, s in zip(own, scores[1:], strict=True) if t in unit.text)
-                score = max(inside, default=min(scores))
+                # It takes a row for its neighbour, so each scores as the best.
+                score = max(scores if unit.cells else inside, default=min(scores))
                 found[unit] = shared | {"verifier": score, "lag": max(scores) - score}
         return found
 

@@ -50,9 +50,10 @@ def _is_one_of_many(question: AskedQuestion, unit: Unit) -> bool:
 def _is_the_property(question: AskedQuestion, unit: Unit) -> bool:
     """Returns whether the question is about this property or link, and in its direction."""
     fact, subject = unit.facts[0], question.subject_for(unit.hit)
-    verb, meaning = phrasing.verb_of(fact), phrasing.meaning_of(fact)
+    verb = phrasing.verb_of(fact)
     known = [f"{hit.name} {' '.join(map(terms.words, hit.types))}" for hit in question.subjects]
     asked = set(stems(question.text)).difference(stems(" ".join([unit.hit.name, *known])))
+    meaning = phrasing.MEANINGS.get(terms.local_name(fact.predicate), "")
     # A nested item is written with its properties' names, as in "Grade 7, base salary £9,000".
     is_nested = terms.is_anonymous(fact.target or "")
     inner = re.findall("([a-z]+) (?![a-z])", fact.value.lower()) if is_nested else []
@@ -69,7 +70,10 @@ def _is_the_property(question: AskedQuestion, unit: Unit) -> bool:
     if question.link_words(unit.hit):
         return unit.hit.path[-1] not in unit.facts
     if unit.hit.iri != subject.iri:
-        return not fact.target and set(stems(subject.name)) <= set(stems(unit.text))
+        # The question must be all about it, as "How long does it take to install a Heron?" is.
+        said = set(stems(question.naming(subject)))
+        names_more = said & {*stems(subject.name)} < said & {*stems(unit.hit.name)}
+        return names_more and asked <= own and not fact.target
     # No model tells "What does X depend on?" from "What depends on X?".
     comes_first = None if verb.startswith(("is ", "was ")) else question.puts_first(subject, verb)
     return comes_first is None or comes_first == (fact.subject == subject.iri)

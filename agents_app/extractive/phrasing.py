@@ -33,9 +33,13 @@ VERBS = {
 }
 NOUNS = {"hasOccupation": "occupation", "offers": "offer", "sku": "SKU", "url": "URL"}
 NOUNS |= {"telephone": "phone number", "hasPart": "part", "email": "email address"}
+# Other words by which people ask for a property.
 MEANINGS = {
-    **dict.fromkeys(("address", "location", "workLocation", "homeLocation"), "based located live"),
+    **dict.fromkeys(("location", "workLocation", "homeLocation"), "based located live"),
+    "address": "based located live postal street office full",
     "author": "write wrote",
+    "birthDate": "born",
+    "foundingDate": "established",
     "instructor": "teach",
     "jobTitle": "role position",
     "knowsAbout": "ask expert",
@@ -44,6 +48,8 @@ MEANINGS = {
     "memberOf": "team belong",
     "price": "cost",
     "releaseDate": "launch",
+    "startDate": "begin",
+    "telephone": "contact call",
     "totalTime": "take long",
     "validThrough": "deadline closing expire",
 }
@@ -54,11 +60,6 @@ _PLURALS = {"is": "are", "was": "were", "has": "have"}
 def noun_of(fact: Fact) -> str:
     """Returns the property's name, as "job title"."""
     return NOUNS.get(terms.local_name(fact.predicate), fact.label)
-
-
-def meaning_of(fact: Fact) -> str:
-    """Returns other words by which people ask for the property."""
-    return MEANINGS.get(terms.local_name(fact.predicate), "")
 
 
 def verb_of(fact: Fact) -> str:

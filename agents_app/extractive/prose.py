@@ -16,8 +16,6 @@ from knowledge.text.sentences import sentence_spans
 
 # A list up to this long is always quoted whole. Of a longer one, an item can be the answer.
 SHORT_LIST_CHARACTERS = 350
-# A paragraph's first line is a term, or a question, if it is no statement and the next line is one.
-_TERM = re.compile(r"(?:(?![.!?:] ).){0,80}[^.!。\\\n]\\?\n.*[.!。]")
 
 
 def continued(hit: Hit, excerpt: Excerpt) -> list[Block]:
@@ -31,10 +29,10 @@ def continued(hit: Hit, excerpt: Excerpt) -> list[Block]:
     return content
 
 
-def _sentences(text: str) -> list[str]:
-    """Returns each sentence of inline Markdown as a block. None ends inside a link or code."""
+def _sentences(text: str) -> list[tuple[str, str]]:
+    """Returns each sentence of inline Markdown, and what is before it. None ends inside a link."""
     return [
-        blocks.to_markdown([Paragraph(line[start:end])])
+        (blocks.to_markdown([Paragraph(line[start:end])]), " " if start else "\n")
         for line in re.split(r"\\?\n", text)
         for start, end in sentence_spans(SPAN.sub(lambda span: "X" * len(span[0]), line))
     ]
@@ -55,7 +53,7 @@ class Cutter:
         for block, span, following in zip_longest(content, spans, content[1:]):
             match block:
                 case Paragraph(text) | Heading(text):
-                    yield from self._prose(lead_in, text, span, following)
+                    yield from self._prose(lead_in, _pieces(span, _sentences(text)), following)
                     continue
                 case Table():
                     yield from self._rows(lead_in, block, span)
@@ -69,20 +67,18 @@ class Cutter:
         unit = Unit(self.hit, self.excerpt, "", pieces)
         return replace(unit, text=words_of([unit]))
 
-    def _prose(
-        self, lead_in: list[Piece], paragraph: str, span: Span, then: Block | None
-    ) -> Iterator[Unit]:
+    def _prose(self, lead_in: list[Piece], own: list[Piece], then: Block | None) -> Iterator[Unit]:
         """Yields the sentences' units, and leaves in `lead_in` what announces the next block."""
-        own = _pieces(span, _sentences(paragraph), " ")
-        if term := own[:1] if _TERM.match(paragraph) else []:
-            own[1:2] = [each._replace(separator="\n") for each in own[1:2]]
         # The last sentence that does not open with a pronoun, and so says who or what is meant.
         antecedent = None
         for sentence, after in zip(own, [*own[1:], then], strict=False):
-            lead_in[:] = dict.fromkeys([*lead_in, *term, sentence])
+            lead_in.append(sentence)
             text = " ".join(plain(each.markdown) for each in lead_in)
-            announces = sentence in term or text.endswith((":", "："))
-            if isinstance(after, ListBlock | Code) or (after and announces):
+            # A line that is no statement is a term, a question or half of a sentence.
+            goes_on = (
+                isinstance(after, Piece) and after.separator == "\n" and text[-1:] not in ".!。"
+            )
+            if goes_on or isinstance(after, ListBlock | Code) or (after and text[-1:] in ":："):
                 continue
             if not (antecedent and self._needs_antecedent(text)):
                 antecedent = sentence
@@ -106,7 +102,8 @@ class Cutter:
             yield Unit(self.hit, self.excerpt, text, (piece,), cells=tuple(map(plain, row)))
 
     def _list(self, lead_in: list[Piece], listing: ListBlock, span: Span) -> Iterator[Unit]:
-        pieces = _pieces(span, [blocks.to_markdown([ListBlock((i,))]) for i in listing.items], "\n")
+        items = [(blocks.to_markdown([ListBlock((item,))]), "\n") for item in listing.items]
+        pieces = _pieces(span, items)
         whole = self._unit(*lead_in, *pieces)
         is_short = len(whole.text) <= SHORT_LIST_CHARACTERS
         # Long bullets that nothing introduces are only so many paragraphs.
@@ -125,6 +122,6 @@ def _parts(span: Span, count: int) -> list[Span]:
     return [(start + at * step, start + (at + 1) * step) for at in range(count)]
 
 
-def _pieces(span: Span, texts: Sequence[str], separator: str) -> list[Piece]:
+def _pieces(span: Span, texts: Sequence[tuple[str, str]]) -> list[Piece]:
     parts = enumerate(zip(_parts(span, len(texts)), texts, strict=True))
-    return [Piece(own, text, separator if at else "\n\n") for at, (own, text) in parts]
+    return [Piece(own, text, before if at else "\n\n") for at, (own, (text, before)) in parts]

@@ -40,16 +40,12 @@ class Verdict(NamedTuple):
 
 def judge(question: AskedQuestion, units: Sequence[Unit], measures: Measures) -> Verdict:
     """Ranks the units, chooses those to quote, and decides whether they are a sure answer."""
-    shares = {unit: measures.share_of_words(unit.text) for unit in units}
 
     def promise(unit: Unit) -> float:
         is_wanted = not unit.hit.is_document and (unit.hit.named or unit.hit.is_topic)
-        return shares[unit] + unit.excerpt.score + is_wanted
+        return measures.share_of_words(unit.text) + unit.excerpt.score + is_wanted
 
-    # The models hardly tell a row from its neighbours, but the question's words do.
-    most = {u.hit.iri: shares[u] for u in sorted(units, key=shares.__getitem__) if u.cells}
-    eligible = (unit for unit in units if not unit.cells or shares[unit] == most[unit.hit.iri])
-    scored = sorted(eligible, key=promise, reverse=True)[: demand.allowance(UNITS)]
+    scored = sorted(units, key=promise, reverse=True)[: demand.allowance(UNITS)]
     weights = WEIGHTS[measures.judge]
     ranked = _ranked(measures.alone(scored, units), weights)
     if not (fitting := [unit for unit in ranked if kinds.may_answer(question, unit)]):

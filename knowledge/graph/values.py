@@ -103,7 +103,7 @@ def readable(text: str, unit: str = "") -> str:
     value = parse(text)
     if duration := parse_duration(text):
         return duration.in_words()
-    if timed := re.fullmatch(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d)(?::00)?(.*)", text):
+    if timed := re.fullmatch(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d)(?::00(?:\.0+)?(?![.\d]))?(.*)", text):
         return f"{readable(timed[1])}, {timed[2]}{timed[3]}"
     if value.kind == "date" and not value.instant and (day := parse_date(text)):
         return format_date(day)

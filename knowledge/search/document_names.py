@@ -18,7 +18,6 @@ from knowledge.search.context import SearchContext
 from knowledge.search.document_parts import is_document
 from knowledge.search.follow_ups import EARLIER_QUESTIONS, ELLIPTIC_WORDS, REMEMBERED_CHARACTERS
 from knowledge.search.query import SearchQuery
-from knowledge.snapshot import PassageRow
 from knowledge.text.language import current_language
 from knowledge.text.stems import stems
 from knowledge.text.words import name_key
@@ -63,17 +62,6 @@ class NamedDocuments:
     places: set[int] = field(default_factory=set)
     # The sources that have a year or a code which was asked for.
     editions: set[int] = field(default_factory=set)
-    # The names by which they were found, in lower case.
-    names: frozenset[str] = frozenset()
-
-    def strength_of(self, row: PassageRow) -> float:
-        """Returns its document's strength. Elsewhere, a passage that has the names counts in full.
-
-        So a word that is wrongly taken for one document's name does not bury its other uses.
-        """
-        if row.source_id in self.strengths or not self.names:
-            return self.strengths.get(row.source_id, 0)
-        return self.names.issubset(name_key(row.text).split())
 
 
 class _Catalog:
@@ -180,7 +168,7 @@ def _named_in(
     snapshot, found = context.snapshot, NamedDocuments()
     names = _names(context, query, candidates)
     groups = []
-    for places, matching in _matches(catalog, query.words, names):
+    for places, matching in _matches(catalog, query.words, set(names)):
         in_scope = (each for each in matching if context.indexes.covers(each.source_id))
         visible = (each for each in in_scope if snapshot.gate.allows(each.source_id, each.iri))
         if 0 < len(group := list(islice(visible, MAX_NAMESAKES + 1))) <= MAX_NAMESAKES:
@@ -194,16 +182,18 @@ def _named_in(
         for each in group:
             strength = 1 if fit[each] == max(fit.values()) else OTHER_EDITION
             found.strengths[each.source_id] = max(strength, found.strengths.get(each.source_id, 0))
-    words = [query.words[at] for at in sorted(found.places)]
     if not groups:
-        words = [query.words[at] for at in sorted(names)][:MAX_SUBJECTS]
+        # A capital alone does not make "Throughput" the name of the page that says it most.
+        words = [query.words[at] for at in sorted(names) if names[at]][:MAX_SUBJECTS]
         found.strengths = dict.fromkeys(_with_subject(context, catalog, words), 1.0)
-    found.names = frozenset(name_key(" ".join(words)).split())
     return found
 
 
-def _names(context: SearchContext, query: SearchQuery, candidates: Candidates) -> set[int]:
-    """Returns the places of the words that are names, though not of a marked-up entity."""
+def _names(context: SearchContext, query: SearchQuery, candidates: Candidates) -> dict[int, bool]:
+    """Returns the places of the words that are names, though not of a marked-up entity.
+
+    Each is true if the knowledge too writes it only as a name.
+    """
     context.names.load(query.surely_named)
     entities = [iri for iri in query.surely_named if not is_document(context.names, iri)]
     taken = {word for iri in entities for word in name_key(context.names.name(iri)).split()}
@@ -213,7 +203,7 @@ def _names(context: SearchContext, query: SearchQuery, candidates: Candidates) -
     proper = {word.casefold() for word in written if word.lower() not in written}
     trusts_capitals = not current_language().capitalises_nouns
     return {
-        at
+        at: word.lower() not in written
         for at, word in enumerate(query.words)
         if stems(word) and not word.isdigit() and word.casefold() not in taken
         if word.casefold() in proper

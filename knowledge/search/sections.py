@@ -57,7 +57,7 @@ def enter_named(
 
     def bonus(row: PassageRow) -> float:
         whole = context.weights.named_document + context.weights.named_table * has_table(row)
-        return whole * named.strength_of(row)
+        return whole * named.strengths.get(row.source_id, 0)
 
     candidates.add_bonus(bonus)
 

@@ -77,12 +77,14 @@ def test_no_row_stands_in_for_one_that_is_missing(home, name):
         assert not home.json("ask", question)["answered"], question
 
 
-def test_a_row_is_quoted_without_its_like_neighbours(home):
-    rows = [f"| kb.gull1.{size} | {n} |" for n, size in enumerate(("small", "medium", "large"), 2)]
+def test_a_row_is_not_taken_for_its_like_neighbour(home):
+    watts = {"small": 2, "medium": 3, "large": 4, "xlarge": 6, "huge": 9}
+    rows = [f"| kb.gull1.{size} | {power} |" for size, power in watts.items()]
     home.add("radios.md", "\n".join(["# Radios\n", "| Radio | Power in watts |", "|-|-|", *rows]))
     home.process()
-    answer = quoted(home.json("ask", "How much power does kb.gull1.large have?"))
-    assert answer == "Radio: kb.gull1.large; Power in watts: 4 — *Radios*"
+    for size, power in watts.items():
+        answer = quoted(home.json("ask", f"How much power does kb.gull1.{size} have?"))
+        assert f"kb.gull1.{size}; Power in watts: {power}" in answer
 
 
 @pytest.mark.parametrize("nation", ["Norwegian", "norwegian"])
@@ -100,11 +102,3 @@ def test_a_property_is_not_taken_for_another_with_the_same_last_word(home):
     assert "1 June 2026" in quoted(home.json("ask", "Winter Refit founding date"))
     for asked in ("end date", "email address", "fax number"):
         assert not home.json("ask", f"Winter Refit {asked}")["answered"], asked
-
-
-def test_a_property_answers_to_the_other_words_for_it(home):
-    text = "The compass drifts, so swing it at every 90-day visit."
-    how_to = item("HowTo", "swing", name="Swing a compass", description=text, totalTime="PT40M")
-    home.add("compass.html", page(how_to))
-    home.process()
-    assert "40 minutes" in quoted(home.json("ask", "How long does it take to swing a compass?"))

@@ -31,6 +31,7 @@ def test_the_demo_gives_only_what_was_asked_for(home):
     assert "Kendal Mill" in quoted(ask("Where is Owen Pryce based?"))
     assert "eighth day" in quoted(ask("When do I need a doctor's note?"))
     assert "£1,450." in quoted(ask("How much is the Heron?"))
+    assert "90 minutes" in quoted(ask("how long does it take to install a heron"))
     _, members = converse(ask, "Who is on the Firmware Team?", "And the Hardware Team?")
     assert "Yuki Hamada" in quoted(members)
 

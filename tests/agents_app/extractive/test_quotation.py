@@ -25,8 +25,9 @@ MORE = " It is noted in the log." * 16
             "1. Open it.\n\n…\n\n3. Light it.",
         ),
         ("Amber  \nThe boat is held.", ["held"], "Amber\nThe boat is held."),
-        ("Amber  \nThe boat is held.  \nCode 7", ["Code"], "Amber … Code 7"),
-        ("Monday: open  \nTuesday: closed.", ["closed"], "Tuesday: closed."),
+        ("Dogs?  \nYes.  \nSmoking?  \nNo, never.", ["never"], "Smoking?\nNo, never."),
+        ("Guests must never  \nsteer. Staff may.", ["steer"], "Guests must never\nsteer."),
+        ("Guests must never  \nsteer. Staff may.", ["Staff"], "Staff may."),
         ("Limits vary. > 50 seats need approval.", ["seats"], "\\> 50 seats need approval."),
     ],
 )

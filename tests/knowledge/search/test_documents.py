@@ -170,9 +170,14 @@ def test_what_a_document_says_twice_is_shown_once(home):
     assert sum(same.strip() in each.text for each in found) == 1
 
 
-def test_a_word_in_one_title_does_not_bury_its_use_elsewhere(home):
-    sizes = "\n".join(f"| Skiff S{n} | {n} litres | {n} knots |" for n in range(40))
-    home.add("range.md", f"# Range\n\n| Boat | Tank | Speed |\n|-|-|-|\n{sizes}")
-    home.add("radios.md", "# Radios\n\n| Model | Range in miles |\n|-|-|\n| Gull V2 | 14 |")
+def test_an_ordinary_word_with_a_capital_names_no_document(home):
+    boats = (f"## Skiff {n}\n\nIts range is {n} hours, says Tessel." for n in range(30))
+    home.add("fleet.md", "# Fleet\n\n" + "\n\n".join(boats))
+    home.add("radios.md", "# Radios\n\nThe range of a radio is 14 miles.")
     home.process()
-    assert best("What is the Range in miles of the Gull V2?").sources[0] == "radios.md"
+
+    def is_lifted(question):
+        return best(question).score != best(question, named_document=0).score
+
+    assert is_lifted("How many hours does Tessel say?")
+    assert not is_lifted("How many hours is the Range?")

@@ -8,7 +8,7 @@ from knowledge.access import Access
 from tests.support.pages import Link, item, page
 
 TODAY = date(2025, 3, 10)
-EVENTS = {"Fair": "2025-01-05T09:30:00", "Gala": "2025-09-01", "Sale": "2025-03-10"}
+EVENTS = {"Fair": "2025-01-05T09:30:00.000", "Gala": "2025-09-01", "Sale": "2025-03-10"}
 SHOP = page(
     *(
         item("Product", name, name=name, material=material, offers=offer)
