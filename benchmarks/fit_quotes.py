@@ -14,6 +14,7 @@ The models' scores are kept in FOLDER.
 
 import argparse
 import json
+import math
 import os
 import pickle
 import re
@@ -41,11 +42,9 @@ SWITCHES = {
     "reranker": {"COPILOT_LD_VERIFY_MODEL": "off"},
     "verifier": {},
 }
-# The bar for a sure answer is the lowest that keeps to these, as means over the fitted corpora:
-# the share of wrong answers, and the share declined of the questions that have none. For the
-# verifier the first is under the targets, since easy corpora lower the mean.
-MOST_WRONG = {"embedder": 0.08, "reranker": 0.08, "verifier": 0.05}
-LEAST_DECLINED = 0.87
+# An answer is sure from this chance of being right. A bar that is set to meet a rate of wrong
+# answers moves with the mix of easy and hard corpora, and this one does not.
+SURE = 0.55
 # A question with no answer counts so many times, since the sets have few of them.
 UNANSWERABLE = 2
 # As in selection.NONE.
@@ -202,25 +201,8 @@ def is_right(row: dict) -> bool:
     return bool(row["scores"].get("right"))
 
 
-def lowest_bar(runs: list[list[dict]], ranking: dict, answering: dict, judge: str) -> float:
-    """Returns the lowest score to call sure."""
-
-    def scores(rows):
-        wrong = [row["is_quote"] and not is_right(row) and quote_of(row, ranking) for row in rows]
-        return np.array([weighed(quote, answering) if quote else -99 for quote in wrong])
-
-    wrong = [scores([row for row in rows if row["expected"]]) for rows in runs]
-    claimed = [scores([row for row in rows if not row["expected"]]) for rows in runs]
-    return next(
-        bar
-        for bar in np.arange(-3, 99, 0.05)
-        if mean(np.mean(each >= bar) for each in wrong) <= MOST_WRONG[judge]
-        and mean(np.mean(each < bar) for each in claimed) >= LEAST_DECLINED
-    )
-
-
 def fit_judge(runs: list[list[dict]], judge: str) -> dict:
-    """Fits the two regressions, and the bar for a sure answer."""
+    """Fits the two regressions. The second is above 0 for a sure answer."""
 
     def choices(rows):
         found = ([(unit, unit["is_right"]) for unit in row["candidates"]] for row in rows)
@@ -238,8 +220,7 @@ def fit_judge(runs: list[list[dict]], judge: str) -> dict:
 
     ranking = regression(list(map(choices, runs)), JUDGES[judge][0])
     answering = regression(list(map(verdicts, runs)), JUDGES[judge][1])
-    bar = lowest_bar(runs, ranking, answering, judge)
-    answering["constant"] = round(answering["constant"] - float(bar), 3)
+    answering["constant"] = round(answering["constant"] - math.log(SURE / (1 - SURE)), 3)
     return {"ranking": ranking, "answering": answering}
 
 
