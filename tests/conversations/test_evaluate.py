@@ -205,7 +205,7 @@ def test_the_example_questions_keep_their_floor(home, settings):
     shutil.copytree(settings.EXAMPLES_DIR / "knowledge", settings.DATA_DIR / "knowledge")
     home.process()
     report = home.json("evaluate", str(settings.EXAMPLES_DIR / "questions.jsonl"))
-    assert report["right"] >= 0.8, report["misses"]
+    assert report["right"] >= 0.83, report["misses"]
     assert report["wrong"] <= 0.06, report["misses"]
     assert report["declined"] >= 0.8, report["misses"]
     assert report["evidence"] >= 0.91
