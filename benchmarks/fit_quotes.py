@@ -34,7 +34,7 @@ ANSWERING = ["constant", "lead", "quote_chance", "relevance", *PASSAGE]
 JUDGES = {
     "embedder": ([*RANKING, "relevance_alone"], [*ANSWERING, "relevance_alone"]),
     "reranker": (RANKING, ANSWERING),
-    "verifier": ([*RANKING, "verified", "verifier", "lag"], [*ANSWERING, "verifier", "lacks_name"]),
+    "verifier": ([*RANKING, "verified", "verifier", "lag"], [*ANSWERING, "verifier"]),
 }
 # The settings that leave the question to each of them.
 SWITCHES = {

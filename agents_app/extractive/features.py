@@ -70,15 +70,12 @@ class Measures:
         pairs = [self._pair(units[0], "") for units in passages]
         parts = [[name.strip(), *own] for (_, name), own in zip(pairs, texts, strict=True)]
         found, read = {}, self._verifier.score(pairs[0][0], parts)
-        names = self._words_in(" ".join(self._verifier.names_in(self._question.text)))
-        for units, (context, *own), scores in zip(passages, parts, read, strict=True):
-            held = self._words_in(" ".join([context, units[0].excerpt.text, *own]))
-            shared: Features = {"verified": 1, "lacks_name": not names <= held}
+        for units, own, scores in zip(passages, texts, read, strict=True):
             for unit in units:
                 inside = (s for t, s in zip(own, scores[1:], strict=True) if t in unit.text)
                 # It takes a row for its neighbour, so each scores as the best.
                 score = max(scores if unit.cells else inside, default=min(scores))
-                found[unit] = shared | {"verifier": score, "lag": max(scores) - score}
+                found[unit] = {"verified": 1, "verifier": score, "lag": max(scores) - score}
         return found
 
     def _asked_stems_in(self, text: str) -> set[str]:

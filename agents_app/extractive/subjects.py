@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from agents_app.extractive.phrasing import noun_of, verb_of
+from agents_app.extractive.verifier import verifier
 from knowledge.rdf import terms
 from knowledge.results import Hit
 from knowledge.text.language import guess_language
@@ -81,7 +82,9 @@ def question_about(text: str, hits: Sequence[Hit]) -> AskedQuestion:
     passages = [each for hit in hits for each in hit.excerpts]
     texts = [*(hit.name for hit in hits), *(f"{each.heading} {each.text}" for each in passages)]
     held = set(stems(" ".join(texts)))
-    is_unknown = not all(has_related_stem(held, name) for name in name_stems(text))
+    in_lower_case = model.names_in(text) if (model := verifier(text)) else []
+    names = name_stems(text).union(*map(stems, in_lower_case))
+    is_unknown = not all(has_related_stem(held, name) for name in names)
     return AskedQuestion(text, subjects, is_unknown)
 
 
