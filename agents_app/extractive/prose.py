@@ -73,13 +73,12 @@ class Cutter:
         antecedent = None
         for sentence, after in zip(own, [*own[1:], then], strict=False):
             lead_in.append(sentence)
-            text = " ".join(plain(each.markdown) for each in lead_in)
+            end = plain(sentence.markdown)[-1:]
             # A line that is no statement is a term, a question or half of a sentence.
-            goes_on = (
-                isinstance(after, Piece) and after.separator == "\n" and text[-1:] not in ".!。"
-            )
-            if goes_on or isinstance(after, ListBlock | Code) or (after and text[-1:] in ":："):
+            goes_on = isinstance(after, Piece) and after.separator == "\n" and end not in ".!。"
+            if goes_on or isinstance(after, ListBlock | Code) or (after and end in ":："):
                 continue
+            text = " ".join(plain(each.markdown) for each in lead_in)
             if not (antecedent and self._needs_antecedent(text)):
                 antecedent = sentence
             yield Unit(self.hit, self.excerpt, text, (antecedent, *lead_in))

@@ -243,8 +243,9 @@ def test_models_and_tool_servers_come_and_go_in_the_audit_log(page, office):
                 page.locator(f"#id_{field}").fill(value)
             save(page)
             delete(page, office, listing, name)
-            expect(logged(page, office, name)).to_contain_text(["Deleted", "Added"])
-            expect(logged(page, office, name)).to_contain_text([address, address])
+            entries = logged(page, office, name)
+            expect(entries).to_contain_text(["Deleted", "Added"])
+            expect(entries).to_contain_text([address, address])
             expect(page.locator("#result_list .field-actor")).to_have_text(["root", "root"])
 
 

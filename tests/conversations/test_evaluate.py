@@ -201,11 +201,11 @@ def test_answers_and_evidence_are_scored(home):
 
 
 def test_the_example_questions_keep_their_floor(home, settings):
-    """The floor leaves room for two answers, since 8-bit scores differ between processors."""
+    """The floor leaves room for one answer, since 8-bit scores differ between processors."""
     shutil.copytree(settings.EXAMPLES_DIR / "knowledge", settings.DATA_DIR / "knowledge")
     home.process()
     report = home.json("evaluate", str(settings.EXAMPLES_DIR / "questions.jsonl"))
-    assert report["right"] >= 0.83, report["misses"]
+    assert report["right"] >= 0.86, report["misses"]
     assert report["wrong"] <= 0.06, report["misses"]
     assert report["declined"] >= 0.8, report["misses"]
     assert report["evidence"] >= 0.91
